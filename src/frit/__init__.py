@@ -1,0 +1,1 @@
+"""frit: array programs, fused and compiled at run time."""

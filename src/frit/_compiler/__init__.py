@@ -1,0 +1,1 @@
+"""The tile compiler: IR, passes, layouts and the emitters of C and CUDA."""

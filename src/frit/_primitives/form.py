@@ -1,0 +1,77 @@
+"""How elements lie in a storage: everything about an array but its data and its offset."""
+
+from collections.abc import Sequence
+from math import prod
+
+from frit._dtypes import DType
+from frit._memo import Memo
+from frit._runtime.device import Device
+
+Shape = tuple[int, ...]
+
+
+def contiguous_strides(shape: Sequence[int]) -> Shape:
+    strides, step = [], 1
+    for extent in reversed(shape):
+        strides.append(step)
+        step *= extent or 1
+    return tuple(reversed(strides))
+
+
+class Form:
+    """Made by `form_of`, which interns it: forms hash by identity, so a rule cached for one is found at once.
+
+    Strides count elements. `low` and `high` bound the positions touched, relative to the offset; `high` is exclusive.
+    """
+
+    __slots__ = ("contiguous", "device", "dtype", "high", "low", "nbytes", "shape", "size", "strides")
+
+    def __init__(self, device: Device, dtype: DType, shape: Shape, strides: Shape) -> None:
+        self.device, self.dtype, self.shape, self.strides = device, dtype, shape, strides
+        self.size = prod(shape)
+        self.nbytes = self.size * dtype.itemsize
+        reaches = [(extent - 1) * stride for extent, stride in zip(shape, strides)] if self.size else []
+        self.low = sum(reach for reach in reaches if reach < 0)
+        self.high = sum(reach for reach in reaches if reach > 0) + (self.size > 0)
+        self.contiguous = not self.size or all(
+            extent == 1 or stride == wanted for extent, stride, wanted in zip(shape, strides, contiguous_strides(shape))
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.dtype}{list(self.shape)}"
+
+    def viewed(self, shape: Shape, strides: Shape | None = None) -> "Form":
+        return form_of(self.device, self.dtype, shape, strides)
+
+    def permuted(self, axes: Sequence[int]) -> "Form":
+        return self.viewed(tuple(self.shape[axis] for axis in axes), tuple(self.strides[axis] for axis in axes))
+
+    def broadcast(self, shape: Shape) -> "Form":
+        """The caller has checked that the shapes agree."""
+        if shape == self.shape:
+            return self
+        kept = (0 if extent == 1 else stride for extent, stride in zip(self.shape, self.strides))
+        return self.viewed(shape, (0,) * (len(shape) - len(self.shape)) + tuple(kept))
+
+    def memory_order(self) -> list[int]:
+        """The axes, from the longest stride to the shortest."""
+        return sorted(range(len(self.shape)), key=lambda axis: -abs(self.strides[axis]))
+
+    @property
+    def distinct(self) -> int:
+        """The number of elements, counting a broadcast one once."""
+        return prod(extent for extent, stride in zip(self.shape, self.strides) if stride or not extent)
+
+
+_forms: Memo[tuple[Device, DType, Shape, Shape | None], Form] = Memo(1 << 14)
+
+
+def form_of(device: Device, dtype: DType, shape: Shape, strides: Shape | None = None) -> Form:
+    """C-contiguous unless `strides` are given."""
+    key = (device, dtype, shape, strides)
+    found = _forms.get(key)
+    if found is not None:
+        return found
+    if strides is None:
+        return _forms.keep(key, form_of(device, dtype, shape, contiguous_strides(shape)))
+    return _forms.keep(key, Form(device, dtype, shape, strides))

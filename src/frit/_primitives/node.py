@@ -1,0 +1,98 @@
+"""Nodes: immutable, C-contiguous blocks of elements, each either computed or the result of a pending operation."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy
+from numpy.typing import NDArray
+
+from frit._dtypes import DType
+from frit._memo import Memo
+from frit._primitives.form import Form
+from frit._runtime.device import Buffer
+
+Array = NDArray[Any]
+
+
+class Primitive:
+    """A kind of operation. Fusion knows each subclass; `evaluate` defines what its kernels must compute."""
+
+    name: str
+    cost: int = 1  # rough instructions for each element
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def evaluate(self, op: "Operation", operands: list[Any], out: Array) -> None:
+        """Fills `out` with NumPy, from arrays that have the operands' forms, and scalars."""
+        raise NotImplementedError
+
+
+class Operation:
+    """A primitive with everything static about one use of it. Made by `operation_of`, which interns it.
+
+    An operand is the Form through which an input node is read, or the DType of a scalar passed at launch.
+    """
+
+    __slots__ = ("operands", "parameter", "primitive", "result")
+
+    def __init__(self, primitive: Primitive, operands: tuple[Form | DType, ...], result: Form, parameter: Any) -> None:
+        self.primitive, self.operands, self.result, self.parameter = primitive, operands, result, parameter
+
+    def form(self, position: int) -> Form:
+        operand = self.operands[position]
+        assert isinstance(operand, Form)
+        return operand
+
+
+_operations: Memo[tuple[Any, ...], Operation] = Memo(1 << 14)
+
+
+def operation_of(
+    primitive: Primitive, operands: tuple[Form | DType, ...], result: Form, parameter: Hashable = None
+) -> Operation:
+    key = (primitive, operands, result, parameter)
+    return _operations.get(key) or _operations.keep(key, Operation(primitive, operands, result, parameter))
+
+
+class Node:
+    """Pending while `buffer` is None. Once computed it lets go of its inputs.
+
+    `inputs` has a node or a Python number for each operand, and `offsets` the element at which each is read, or is
+    None when all are zero. `revisited` marks a held node that a kernel has computed without storing it.
+    """
+
+    __slots__ = ("__weakref__", "buffer", "inputs", "line", "offsets", "op", "revisited")
+
+    op: Operation
+    inputs: tuple[Any, ...]
+    offsets: tuple[int, ...] | None
+    buffer: Buffer | None
+    revisited: bool
+    line: str  # set only while profiling
+
+    def settle(self, buffer: Buffer) -> None:
+        self.buffer = buffer
+        self.inputs = ()
+
+
+def computed(buffer: Buffer) -> Node:
+    node = Node()
+    node.settle(buffer)
+    node.revisited = False
+    return node
+
+
+def host_array(buffer: Buffer, form: Form, offset: int) -> Array:
+    """A view of a host buffer. It does not keep the buffer's memory from being reused."""
+    return view_of_bytes(buffer.host, form, offset)
+
+
+def view_of_bytes(memory: Any, form: Form, offset: int) -> Array:
+    itemsize = form.dtype.itemsize
+    if not form.size:
+        return numpy.empty(form.shape, form.dtype.numpy)
+    if form.contiguous:
+        return numpy.ndarray(form.shape, form.dtype.numpy, memory, offset * itemsize)
+    strides = [stride * itemsize for stride in form.strides]
+    return numpy.ndarray(form.shape, form.dtype.numpy, memory, offset * itemsize, strides)

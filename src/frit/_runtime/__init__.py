@@ -1,0 +1,1 @@
+"""The devices, behind one interface: memory, launches and vendor libraries."""

@@ -1,0 +1,134 @@
+"""What every device offers the stages above it.
+
+Work on a device is ordered: a launch or a copy sees all that was issued before it, and a buffer that is dropped may
+be handed out again at once. Callers hold `frit._runtime.device.lock` while they issue work.
+"""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy
+from numpy.typing import NDArray
+
+from frit._dtypes import DType
+
+Bytes = NDArray[numpy.uint8]
+
+lock = threading.RLock()
+
+
+class Buffer:
+    """Device memory, valid while this object lives. On the CPU, `host` is the same memory as a flat array of bytes."""
+
+    __slots__ = ("address", "host", "nbytes")
+
+    def __init__(self, address: int, nbytes: int, host: Bytes | None = None) -> None:
+        self.address, self.nbytes, self.host = address, nbytes, host
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the compiler and the scheduler need to know of a device."""
+
+    language: str  # "c" or "cuda"
+    processors: int  # threads of a CPU, multiprocessors of a GPU
+    lanes: int = 1  # threads in a warp
+
+
+class Source(NamedTuple):
+    """A kernel's text. It takes its arguments as one C struct.
+
+    In C it defines `void NAME(const void* arguments, long long first, long long last)`, which runs those programs.
+    In CUDA it defines `extern "C" __global__ void NAME(const Arguments arguments)`, a block for each program.
+    """
+
+    name: str
+    text: str
+    threads: int = 1
+    shared_bytes: int = 0  # dynamic shared memory
+
+
+# A loaded kernel, how many programs to run, and the packed arguments.
+Launch = tuple[Any, int, bytes]
+
+
+class Matrices(NamedTuple):
+    """Where a stack of matrices lies in a buffer. Strides count elements."""
+
+    batch_stride: int
+    row_stride: int
+    column_stride: int
+
+
+class Product(NamedTuple):
+    """`batch` products of an m x k by a k x n matrix, into a C-contiguous result. Every extent is at least 1."""
+
+    dtype: DType
+    batch: int
+    m: int
+    n: int
+    k: int
+    left: Matrices
+    right: Matrices
+
+
+class Device(ABC):
+    name: str  # as `FRIT_DEVICE` spells it
+    target: Target
+    is_host: bool = False  # whether buffers have `host`, and work is done when its call returns
+
+    # Kernels report a bad index in these four int64, which the host can read after `synchronize`.
+    fault_cell: NDArray[numpy.int64]
+    fault_address: int
+
+    @abstractmethod
+    def allocate(self, nbytes: int) -> Buffer:
+        """Uninitialised, aligned to 64 bytes. Frees cached memory and retries before it raises MemoryError."""
+
+    @abstractmethod
+    def upload(self, buffer: Buffer, start: int, data: Bytes) -> None:
+        """Copies contiguous `data` to byte `start` of `buffer`. The caller may change `data` once this returns."""
+
+    @abstractmethod
+    def download(self, buffer: Buffer, start: int, nbytes: int) -> Bytes:
+        """Waits for earlier work, and returns a copy that the caller owns."""
+
+    @abstractmethod
+    def copy(self, destination: Buffer, source: Buffer) -> None:
+        """Copies all of `source`."""
+
+    @abstractmethod
+    def load(self, sources: Sequence[Source]) -> list[Any]:
+        """Compiles in parallel what the disk cache lacks, and returns a loaded kernel for each source."""
+
+    @abstractmethod
+    def launch(self, kernel: Any, programs: int, arguments: bytes) -> None: ...
+
+    @abstractmethod
+    def synchronize(self) -> None: ...
+
+    @abstractmethod
+    def timed(self, issue: Callable[[], object]) -> float:
+        """The seconds that the device spends on the work that `issue` issues. Waits for it."""
+
+    def can_compile(self) -> bool:
+        return True
+
+    def replayer(self) -> Callable[[Sequence[Launch]], None]:
+        """A function that issues the same kernels on the same grids at each call, with that call's arguments."""
+
+        def replay(launches: Sequence[Launch]) -> None:
+            for launch in launches:
+                self.launch(*launch)
+
+        return replay
+
+    def matmul(self, product: Product) -> Callable[[int, int, int], None] | None:
+        """The vendor library's routine, as a function of the left, right and result addresses; None if it has none.
+
+        Each matrix has one unit stride, and its other stride is at least the extent along that one.
+        """
+        return None

@@ -1,0 +1,1 @@
+"""Finds compilers, runs them, and caches what they build."""
