@@ -1,0 +1,70 @@
+"""Runs C kernels in this process, on the thread pool of threads.c."""
+
+import os
+from collections.abc import Callable, Sequence
+from ctypes import c_longlong
+from functools import cached_property
+
+from frit._runtime.device import Source, Target
+from frit._runtime.in_process import InProcessDevice
+from frit._toolchain import build, host
+from frit._toolchain.loader import NativeFunction, load_library
+from frit._toolchain.machine import usable_cores
+
+# Ready-made arguments: ctypes is about twice as quick without `argtypes` to convert by.
+_ZERO, _ONE = c_longlong(0), c_longlong(1)
+
+
+def _thread_count() -> int:
+    chosen = os.environ.get("FRIT_THREADS")
+    if not chosen:
+        return usable_cores()
+    if not chosen.isdecimal() or int(chosen) < 1:
+        raise ValueError(f"FRIT_THREADS must be a whole number of at least 1; got {chosen!r}")
+    return int(chosen)
+
+
+def _thread_pool_job() -> build.Job:
+    with open(os.path.join(os.path.dirname(__file__), "threads.c")) as file:
+        # glibc's `pthread_atfork` wants a symbol from the start files, which are left out. Null means "never unloaded".
+        text = file.read() + '__attribute__((visibility("hidden"))) void* __dso_handle;\n'
+    return build.Job(host.HostCompiler("c", ["-O1", "-pthread"]), "the thread pool", text)
+
+
+class CpuDevice(InProcessDevice):
+    is_host = True
+
+    def __init__(self) -> None:
+        super().__init__("cpu")
+        self._threads = _thread_count()
+        self.target = Target("c", self._threads)
+        self._run_on_threads: Callable[..., object] | None = None
+
+    @cached_property
+    def _compiler(self) -> host.HostCompiler:
+        return host.kernel_compiler()
+
+    def can_compile(self) -> bool:
+        return host.find_command("c") is not None
+
+    def is_cached(self, source: Source) -> bool:
+        """Whether the disk cache has this kernel."""
+        return self.can_compile() and build.is_cached(build.Job(self._compiler, source.name, source.text))
+
+    def load(self, sources: Sequence[Source]) -> list[NativeFunction]:
+        jobs = [build.Job(self._compiler, source.name, source.text) for source in sources]
+        if jobs and self._run_on_threads is None and self._threads > 1:
+            *binaries, thread_pool = build.build([*jobs, _thread_pool_job()])
+            self._run_on_threads = load_library(thread_pool).frit_run
+        else:
+            binaries = build.build(jobs)
+        return [NativeFunction(binary, source.name) for binary, source in zip(binaries, sources)]
+
+    def launch(self, kernel: NativeFunction, programs: int, arguments: bytes) -> None:
+        if programs == 1:
+            kernel.call(arguments, _ZERO, _ONE)
+        elif programs > 1:
+            if self._run_on_threads is None:
+                kernel.call(arguments, _ZERO, c_longlong(programs))
+            else:
+                self._run_on_threads(kernel.address, arguments, c_longlong(programs), self._threads)

@@ -1,0 +1,92 @@
+"""Opens devices by name, each once. Importing this module touches none of them."""
+
+import os
+import re
+import warnings
+from functools import cache
+from typing import TYPE_CHECKING
+
+from frit._config import settings
+from frit._runtime.device import lock
+
+if TYPE_CHECKING:
+    from frit._runtime.pooled import PooledDevice
+
+CUDA_EXTRA = "the `cuda` extra (pip install 'frit[cuda]')"
+_ALIASES = {"cuda": "cuda:0", "sim": "sim:sm_90"}
+_opened: "dict[str, PooledDevice]" = {}
+
+# A fork waits for other threads' work, so that the child inherits neither a held lock nor a half-made change.
+os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+
+
+def get_device(name: str) -> "PooledDevice":
+    """`cuda` is `cuda:0` and `sim` is `sim:sm_90`; a device's `name` is the long form."""
+    name = _ALIASES.get(name, name)
+    if name not in _opened:
+        with lock:
+            if name not in _opened:
+                _opened[name] = _open(name)
+    return _opened[name]
+
+
+def _open(name: str) -> "PooledDevice":
+    if name == "cpu":
+        from frit._runtime.cpu.device import CpuDevice
+
+        return CpuDevice()
+    if name == "sim:sm_90":
+        from frit._runtime.sim.device import SimDevice
+
+        return SimDevice(name)
+    if match := re.fullmatch(r"cuda:(0|[1-9][0-9]*)", name):
+        return _open_card(int(match[1]))
+    if re.fullmatch(r"hip(:[0-9]+)?|sim:gfx\w+", name):
+        raise NotImplementedError(f"frit has no AMD devices yet, so it cannot open {name!r}")
+    raise ValueError(f"expected a device named cpu, cuda, cuda:N, sim or sim:sm_90; got {name!r}")
+
+
+def _open_card(index: int) -> "PooledDevice":
+    from frit._runtime.cuda.census import DRIVER, has_driver
+
+    if not has_driver():
+        raise RuntimeError(f"cannot open cuda:{index}: found no NVIDIA driver ({DRIVER})")
+    if not _has_cuda_extra():
+        raise RuntimeError(f"cannot open cuda:{index} without {CUDA_EXTRA}")
+    from frit._runtime.cuda.device import CudaDevice
+
+    return CudaDevice(index)
+
+
+def _has_cuda_extra() -> bool:
+    from frit._toolchain import nvrtc
+
+    return nvrtc.is_installed()
+
+
+@cache
+def default_device() -> "PooledDevice":
+    with lock:
+        return get_device(settings.device or _best_name())
+
+
+@cache
+def _best_name() -> str:
+    if not gpu_count():
+        return "cpu"
+    if _has_cuda_extra():
+        return "cuda"
+    warnings.warn(f"this machine has an NVIDIA GPU, but frit needs {CUDA_EXTRA} for it; using the CPU", stacklevel=2)
+    return "cpu"
+
+
+def opened_devices() -> "list[PooledDevice]":
+    return list(_opened.values())
+
+
+@cache
+def gpu_count() -> int:
+    """The NVIDIA cards that this process may use. A child forked afterwards can still open them."""
+    from frit._runtime.cuda.census import count_cards
+
+    return count_cards()

@@ -1,0 +1,97 @@
+"""The system's C and C++ compilers, which build shared libraries for this machine."""
+
+import errno
+import os
+import warnings
+from collections.abc import Sequence
+from functools import cache
+
+from frit._toolchain.build import CompileError
+from frit._toolchain.machine import processor_identity
+
+_CANDIDATES = {"c": ("CC", "gcc", "clang", "cc"), "c++": ("CXX", "g++", "clang++", "c++")}
+_LIBRARY_FLAGS = ("-fPIC", "-shared", "-pipe", "-nostartfiles", "-fno-strict-aliasing", "-ffp-contract=off")
+_MEMORY_FOLDER = "/dev/shm"
+
+
+@cache
+def find_command(language: str) -> tuple[str, ...] | None:
+    """The program, by its full path, and any arguments that `CC` or `CXX` gives it."""
+    import shlex
+    import shutil
+
+    variable, *usual = _CANDIDATES[language]
+    chosen = os.environ.get(variable, "")
+    try:
+        words = shlex.split(chosen)
+    except ValueError as error:
+        raise ValueError(f"{variable} must be a command with its arguments; got {chosen!r} ({error})") from None
+    if words:
+        if program := shutil.which(words[0]):
+            return os.path.abspath(program), *words[1:]
+        warnings.warn(f"{variable} names {words[0]!r}, which was not found; trying {', '.join(usual)}", stacklevel=2)
+    program = next(filter(None, map(shutil.which, usual)), None)
+    return (os.path.abspath(program),) if program else None
+
+
+def _stamp(word: str) -> str:
+    """Tells one installed version of a program from another without running it."""
+    import shutil
+
+    program = None if word.startswith("-") else shutil.which(word)
+    if program is None:
+        return word
+    status = os.stat(program)
+    return f"{os.path.realpath(program)}:{status.st_size}:{status.st_mtime_ns}"
+
+
+class HostCompiler:
+    def __init__(self, language: str, flags: Sequence[str]) -> None:
+        command = find_command(language)
+        if command is None:
+            variable, *usual = _CANDIDATES[language]
+            raise CompileError(
+                f"found no {language.upper()} compiler: install {' or '.join(usual[:2])}, or set {variable}"
+            )
+        arguments = [*_LIBRARY_FLAGS, *flags, "-x", language, "-", "-lm"]
+        self._command = [*command, *arguments]
+        self.identity = " ".join([*map(_stamp, command), *arguments, processor_identity()])
+
+    def compile(self, name: str, text: str) -> bytes:
+        try:
+            return self._compile_in(None, name, text)
+        except (OSError, CompileError) as error:
+            # A full cache often means a full temporary folder too.
+            if os.strerror(errno.ENOSPC) not in str(error) or not os.path.isdir(_MEMORY_FOLDER):
+                raise
+            return self._compile_in(_MEMORY_FOLDER, name, text)
+
+    def _compile_in(self, parent: str | None, name: str, text: str) -> bytes:
+        import subprocess
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="frit-", dir=parent) as folder:
+            output = os.path.join(folder, "library.so")
+            done = subprocess.run(
+                [*self._command, "-o", output],
+                input=text.encode(),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env={**os.environ, "TMPDIR": folder, "LC_ALL": "C"},
+            )
+            # The status alone is not enough: it reads 0 in a program that ignores SIGCHLD.
+            if done.returncode or not os.path.exists(output):
+                message = done.stdout.decode(errors="replace")
+                raise CompileError(
+                    f"{self._command[0]} could not compile {name} (status {done.returncode}):\n{message}"
+                )
+            with open(output, "rb") as file:
+                return file.read()
+
+
+def kernel_compiler() -> HostCompiler:
+    """For the CPU's kernels: as fast as this processor allows, with no change to any rounding."""
+    flags = ["-O3", "-march=native", "-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math"]
+    if os.uname().machine == "x86_64":
+        flags.append("-mprefer-vector-width=512")
+    return HostCompiler("c", flags)

@@ -1,0 +1,56 @@
+"""Loads a shared library from bytes.
+
+The cache's own file is never mapped: it may lie on a `noexec` mount, or be cut short while a kernel runs from it.
+"""
+
+import _ctypes
+import ctypes
+import itertools
+import os
+
+_serials = itertools.count()
+
+
+def _load_from_memory(binary: bytes) -> ctypes.CDLL:
+    with open(os.memfd_create("frit"), "wb") as file:
+        file.write(binary)
+        file.flush()
+        # The loader knows libraries by path and descriptors get reused, so each load spells its path differently.
+        detour = "".join("./" if bit == "1" else "/" for bit in f"{next(_serials):b}")
+        return ctypes.CDLL(f"/proc/self/fd/{detour}{file.fileno()}")
+
+
+def _load_from_file(binary: bytes) -> ctypes.CDLL:
+    import tempfile
+
+    with tempfile.NamedTemporaryFile(prefix=f"frit-{next(_serials)}-", suffix=".so") as file:
+        file.write(binary)
+        file.flush()
+        return ctypes.CDLL(file.name)
+
+
+def load_library(binary: bytes) -> ctypes.CDLL:
+    """The library stays for the life of the process."""
+    try:
+        return _load_from_memory(binary)
+    except (AttributeError, OSError):  # Not Linux, no /proc, or executable memory files are forbidden.
+        return _load_from_file(binary)
+
+
+class NativeFunction:
+    """One function of a library that is unloaded with this object, since a process can map only so many."""
+
+    __slots__ = ("_handle", "address", "call")
+    _unload = staticmethod(_ctypes.dlclose)  # Module globals may be gone when `__del__` runs.
+
+    def __init__(self, binary: bytes, name: str) -> None:
+        self._handle = None
+        library = load_library(binary)
+        self._handle = library._handle
+        self.call = library[name]
+        self.call.restype = None
+        self.address = ctypes.c_void_p.from_buffer_copy(self.call)
+
+    def __del__(self) -> None:
+        if self._handle is not None:
+            self._unload(self._handle)
