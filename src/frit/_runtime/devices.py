@@ -81,7 +81,8 @@ def _best_name() -> str:
 
 
 def opened_devices() -> "list[PooledDevice]":
-    return list(_opened.values())
+    """Leaves out the GPUs that were opened before a fork, since the child can do nothing with them."""
+    return [device for device in list(_opened.values()) if device.is_usable]
 
 
 @cache

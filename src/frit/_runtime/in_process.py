@@ -8,7 +8,7 @@ import numpy
 
 from frit._runtime.device import Buffer, Bytes, Matrices, Product
 from frit._runtime.pool import ALIGNMENT, Block
-from frit._runtime.pooled import PooledDevice, address_of
+from frit._runtime.pooled import FAULT_WORDS, PooledDevice, address_of
 
 
 class NumPyMemory:
@@ -43,7 +43,7 @@ def bytes_at(address: int, nbytes: int) -> Bytes:
 class InProcessDevice(PooledDevice):
     def __init__(self, name: str) -> None:
         super().__init__(name, NumPyMemory())
-        self.fault_cell = numpy.zeros(4, numpy.int64)
+        self.fault_cell = numpy.zeros(FAULT_WORDS, numpy.int64)
         self.fault_address = self.fault_cell.ctypes.data
 
     def upload(self, buffer: Buffer, start: int, data: Bytes) -> None:

@@ -3,8 +3,12 @@
 from frit._runtime.device import Buffer, Device
 from frit._runtime.pool import Memory, Pool
 
+FAULT_WORDS = 4
+
 
 class PooledDevice(Device):
+    is_usable = True  # False for a GPU that this process inherited through a fork
+
     def __init__(self, name: str, memory: Memory) -> None:
         self.name = name
         self.pool = Pool(name, memory)

@@ -46,14 +46,14 @@ def _stamp(word: str) -> str:
 
 
 class HostCompiler:
-    def __init__(self, language: str, flags: Sequence[str]) -> None:
+    def __init__(self, language: str, flags: Sequence[str], libraries: Sequence[str] = ()) -> None:
         command = find_command(language)
         if command is None:
             variable, *usual = _CANDIDATES[language]
             raise CompileError(
                 f"found no {language.upper()} compiler: install {' or '.join(usual[:2])}, or set {variable}"
             )
-        arguments = [*_LIBRARY_FLAGS, *flags, "-x", language, "-", "-lm"]
+        arguments = [*_LIBRARY_FLAGS, *flags, "-x", language, "-", "-lm", *libraries]
         self._command = [*command, *arguments]
         self.identity = " ".join([*map(_stamp, command), *arguments, processor_identity()])
 

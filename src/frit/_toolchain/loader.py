@@ -40,17 +40,15 @@ def load_library(binary: bytes) -> ctypes.CDLL:
 class NativeFunction:
     """One function of a library that is unloaded with this object, since a process can map only so many."""
 
-    __slots__ = ("_handle", "address", "call")
+    __slots__ = ("address", "call", "library")
     _unload = staticmethod(_ctypes.dlclose)  # Module globals may be gone when `__del__` runs.
 
     def __init__(self, binary: bytes, name: str) -> None:
-        self._handle = None
-        library = load_library(binary)
-        self._handle = library._handle
-        self.call = library[name]
+        self.library = load_library(binary)
+        self.call = self.library[name]
         self.call.restype = None
         self.address = ctypes.c_void_p.from_buffer_copy(self.call)
 
     def __del__(self) -> None:
-        if self._handle is not None:
-            self._unload(self._handle)
+        if hasattr(self, "library"):
+            self._unload(self.library._handle)

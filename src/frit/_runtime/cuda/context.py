@@ -1,0 +1,86 @@
+"""A card's primary context and frit's stream on it, with the rules for calling the driver safely."""
+
+import os
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from cuda.bindings import driver
+
+_FORK_ADVICE = (
+    "CUDA cannot be used in a process that was forked after its parent had used it. Start the child with "
+    "multiprocessing's 'spawn' or 'forkserver' method, or fork before the first GPU operation"
+)
+
+
+def check(result: tuple[Any, ...]) -> Any:
+    """The bindings return a status, then the call's outputs. This gives the last output, or raises."""
+    status = result[0]
+    if not status:
+        return result[-1]
+    _, meaning = driver.cuGetErrorString(status)
+    message = f"the NVIDIA driver reported {status.name}: {(meaning or b'no description').decode()}"
+    if status == driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
+        raise MemoryError(message)
+    if status == driver.CUresult.CUDA_ERROR_NOT_INITIALIZED:
+        message += f". {_FORK_ADVICE}"
+    raise RuntimeError(message)
+
+
+class Context:
+    is_forked = False  # whether this process is a fork of one that had started the driver
+
+    def __init__(self, index: int) -> None:
+        if self.is_forked:
+            raise RuntimeError(_FORK_ADVICE)
+        check(driver.cuInit(0))
+        os.register_at_fork(after_in_child=Context._note_fork)
+        count = check(driver.cuDeviceGetCount())
+        if index >= count:
+            raise ValueError(f"expected a card's number below {count}, the count of visible cards; got cuda:{index}")
+        self._card = check(driver.cuDeviceGet(index))
+        self._handle = check(driver.cuDevicePrimaryCtxRetain(self._card))
+        self.enter()
+        self.stream = check(driver.cuStreamCreate(driver.CUstream_flags.CU_STREAM_NON_BLOCKING.value))
+
+    @staticmethod
+    def _note_fork() -> None:
+        Context.is_forked = True
+
+    def enter(self) -> None:
+        """Comes before any other call: the thread may be new, or another library may have changed its context."""
+        if self.is_forked:
+            raise RuntimeError(_FORK_ADVICE)
+        result = driver.cuCtxSetCurrent(self._handle)
+        if result[0]:
+            check(result)
+
+    def attribute(self, name: str) -> int:
+        attribute = driver.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"]
+        return check(driver.cuDeviceGetAttribute(attribute, self._card))
+
+    def synchronize(self) -> None:
+        self.enter()
+        check(driver.cuStreamSynchronize(self.stream))
+
+    def create_event(self, *, timing: bool) -> Any:
+        flags = driver.CUevent_flags
+        return check(driver.cuEventCreate((flags.CU_EVENT_DEFAULT if timing else flags.CU_EVENT_DISABLE_TIMING).value))
+
+    def allocate_pinned(self, nbytes: int) -> int:
+        """Host memory that the card can reach. It stays for the life of the process."""
+        return check(driver.cuMemHostAlloc(nbytes, driver.CU_MEMHOSTALLOC_PORTABLE | driver.CU_MEMHOSTALLOC_DEVICEMAP))
+
+    def destroy_with(self, owner: object, destroy: Callable[[Any], object], handle: Any) -> None:
+        """Calls `destroy(handle)` when `owner` dies, except at exit and in a forked child."""
+        weakref.finalize(owner, self._destroy, destroy, handle).atexit = False
+
+    def _destroy(self, destroy: Callable[[Any], object], handle: Any) -> None:
+        # This may interrupt a call on another card, so the thread's context is put back. Statuses are dropped: a
+        # finalizer has nobody to tell, and a broken context fails the next ordinary call as well.
+        if self.is_forked or driver.cuCtxPushCurrent(self._handle)[0]:
+            return
+        try:
+            destroy(handle)
+        finally:
+            driver.cuCtxPopCurrent()

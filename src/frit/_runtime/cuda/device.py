@@ -1,0 +1,128 @@
+"""An NVIDIA card, driven through cuda-bindings on one stream."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy
+from cuda.bindings import driver
+
+from frit._memo import Memo
+from frit._runtime.cuda.context import Context, check
+from frit._runtime.cuda.kernel import Kernel
+from frit._runtime.cuda.memory import CardMemory, Transfers
+from frit._runtime.cuda.replay import Replay
+from frit._runtime.device import Buffer, Bytes, Launch, Product, Source, Target
+from frit._runtime.in_process import bytes_at
+from frit._runtime.pooled import FAULT_WORDS, PooledDevice, address_of
+from frit._toolchain.build import Job, build
+from frit._toolchain.nvrtc import Nvrtc
+
+if TYPE_CHECKING:
+    from frit._runtime.cuda.blas import Blas, Multiply
+
+T = TypeVar("T")
+
+
+class CudaDevice(PooledDevice):
+    def __init__(self, index: int) -> None:
+        self._context = context = Context(index)
+        super().__init__(f"cuda:{index}", CardMemory(context))
+        self.target = Target("cuda", context.attribute("MULTIPROCESSOR_COUNT"), context.attribute("WARP_SIZE"))
+        major, minor = (context.attribute(f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR"))
+        self._compiler = Nvrtc(f"sm_{major}{minor}")
+        self._transfers = Transfers(context)
+        self._products: Memo[Product, Multiply | None] = Memo(512)
+
+        cell = context.allocate_pinned(8 * FAULT_WORDS)
+        self.fault_cell = bytes_at(cell, 8 * FAULT_WORDS).view(numpy.int64)
+        self.fault_cell[:] = 0
+        self.fault_address = int(check(driver.cuMemHostGetDevicePointer(cell, 0)))
+        os.register_at_fork(after_in_child=self._retire)
+
+    def _retire(self) -> None:
+        self.is_usable = False
+        self.fault_cell = numpy.zeros(FAULT_WORDS, numpy.int64)  # A child does not inherit pinned memory.
+
+    def _with_room(self, action: Callable[[], T]) -> T:
+        """The driver too needs the card's memory, for code, stacks and graphs, and the pool may be sitting on it."""
+        try:
+            return action()
+        except MemoryError:
+            self.pool.release()
+        return action()
+
+    def upload(self, buffer: Buffer, start: int, data: Bytes) -> None:
+        self._transfers.upload(address_of(buffer, start, data.nbytes), data)
+
+    def download(self, buffer: Buffer, start: int, nbytes: int) -> Bytes:
+        return self._transfers.download(address_of(buffer, start, nbytes), nbytes)
+
+    def copy(self, destination: Buffer, source: Buffer) -> None:
+        address = address_of(destination, 0, source.nbytes)
+        self._context.enter()
+        if source.nbytes:
+            check(driver.cuMemcpyDtoDAsync(address, source.address, source.nbytes, self._context.stream))
+
+    def load(self, sources: Sequence[Source]) -> list[Kernel]:
+        cubins = build([Job(self._compiler, source.name, source.text) for source in sources])
+        return [self._with_room(partial(Kernel, self._context, *pair)) for pair in zip(sources, cubins)]
+
+    def launch(self, kernel: Kernel, programs: int, arguments: bytes) -> None:
+        if programs < 1:
+            return
+        context = self._context
+        context.enter()
+        kernel.arguments.value = arguments
+        call = (
+            kernel.function, programs, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes,
+            context.stream, kernel.parameters, 0,
+        )  # fmt: skip
+        result = driver.cuLaunchKernel(*call)
+        if result[0]:
+            if result[0] == driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
+                self.pool.release()
+                result = driver.cuLaunchKernel(*call)
+            try:
+                check(result)
+            except Exception as error:
+                error.add_note(f"while launching {kernel.name} on {programs} blocks of {kernel.threads} threads")
+                raise
+
+    def synchronize(self) -> None:
+        self._context.synchronize()
+
+    def timed(self, issue: Callable[[], object]) -> float:
+        context = self._context
+        context.enter()
+        start, end = context.create_event(timing=True), context.create_event(timing=True)
+        try:
+            check(driver.cuEventRecord(start, context.stream))
+            issue()
+            context.enter()
+            check(driver.cuEventRecord(end, context.stream))
+            check(driver.cuEventSynchronize(end))
+            return check(driver.cuEventElapsedTime(start, end)) / 1000
+        finally:
+            for event in (start, end):
+                check(driver.cuEventDestroy(event))
+
+    def replayer(self) -> Callable[[Sequence[Launch]], None]:
+        replay = Replay(self._context)
+        return lambda launches: self._with_room(partial(replay, launches))
+
+    @cached_property
+    def _blas(self) -> "Blas | None":
+        self._context.enter()
+        try:
+            from frit._runtime.cuda.blas import Blas
+
+            return Blas(self._context, self.pool)
+        except (ImportError, RuntimeError):  # The second is how nvmath says that the library itself is missing.
+            return None
+
+    def matmul(self, product: Product) -> "Multiply | None":
+        if product in self._products:
+            return self._products[product]
+        return self._products.keep(product, self._blas.plan(product) if self._blas else None)

@@ -1,0 +1,130 @@
+"""Runs CUDA text on the CPU, with every access checked, so that GPU kernels can be tested without a card."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy
+
+from frit._runtime.device import Buffer, Source, Target, lock
+from frit._runtime.in_process import InProcessDevice
+from frit._toolchain.build import Job, build
+from frit._toolchain.host import HostCompiler
+from frit._toolchain.loader import NativeFunction, load_library
+
+JUNK = 0xFF  # In every float type this is a NaN, which no later arithmetic hides.
+
+# An H100's limits.
+_MAX_THREADS = 1024
+_MAX_BLOCKS = 2**31 - 1
+_MAX_SHARED_BYTES = 227 * 1024
+_MAX_ARGUMENT_BYTES = 32764
+
+_ENTRY = """
+#pragma GCC visibility push(default)
+extern "C" void frit_entry(FritSimulator* simulator, const void* packed) {{ frit_call({name}, simulator, packed); }}
+extern "C" const unsigned long frit_argument_bytes = frit_least_bytes({name});
+"""
+
+
+@cache
+def _text(filename: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), filename)) as file:
+        return file.read()
+
+
+def _simulator_job() -> Job:
+    flags = [
+        "-O2",
+        "-U_FORTIFY_SOURCE",  # Its `longjmp` refuses to change stacks.
+        f"-DJUNK={JUNK}",
+        f"-DMAX_THREADS={_MAX_THREADS}",
+        f"-DMAX_SHARED_BYTES={_MAX_SHARED_BYTES}",
+        f"-DMAX_ARGUMENT_BYTES={_MAX_ARGUMENT_BYTES}",
+    ]
+    return Job(HostCompiler("c", flags), "the simulator", _text("simulator.h") + _text("simulator.c"))
+
+
+class _Kernel(NamedTuple):
+    source: Source
+    entry: NativeFunction
+    argument_bytes: int
+
+
+class _SimBuffer(Buffer):
+    """Kernels may touch it for as long as it is listed in `live`."""
+
+    __slots__ = ("_live", "_memory")
+
+    def __init__(self, memory: Buffer, live: dict[int, int]) -> None:
+        super().__init__(memory.address, memory.nbytes)
+        self._memory, self._live = memory, live
+        live[self.address] = self.address + self.nbytes
+
+    def __del__(self) -> None:
+        del self._live[self.address]
+
+
+class SimDevice(InProcessDevice):
+    target = Target("cuda", processors=4, lanes=32)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._live = {self.fault_address: self.fault_address + self.fault_cell.nbytes}  # from start to end
+        self._simulate: Callable[..., bytes | None]
+
+    def allocate(self, nbytes: int) -> Buffer:
+        memory = self.pool.allocate(nbytes)
+        ctypes.memset(memory.address, JUNK, nbytes)
+        return _SimBuffer(memory, self._live)
+
+    @cached_property
+    def _compiler(self) -> HostCompiler:
+        flags = ["-O0", "-std=c++17", "-DFRIT_SIM", "-fno-exceptions", "-fno-rtti", "-fvisibility=hidden", "-w"]
+        # Linking the C++ library, which no kernel uses, would take longer than compiling.
+        libraries = ["-nodefaultlibs", "-lc", "-lgcc"] if sys.platform == "linux" else []
+        return HostCompiler("c++", flags, libraries)
+
+    def _job(self, source: Source) -> Job:
+        if not 1 <= source.threads <= _MAX_THREADS or not 0 <= source.shared_bytes <= _MAX_SHARED_BYTES:
+            raise ValueError(
+                f"expected 1 to {_MAX_THREADS} threads and at most {_MAX_SHARED_BYTES} bytes of shared memory; "
+                f"{source.name} has {source.threads} and {source.shared_bytes}"
+            )
+        parts = _text("simulator.h"), _text("prelude.h"), "#line 1\n", source.text, _ENTRY.format(name=source.name)
+        return Job(self._compiler, source.name, "".join(parts))
+
+    def load(self, sources: Sequence[Source]) -> list[_Kernel]:
+        jobs = [self._job(source) for source in sources]
+        if hasattr(self, "_simulate"):
+            binaries = build(jobs)
+        else:
+            *binaries, simulator = build([*jobs, _simulator_job()])
+            simulate = load_library(simulator).frit_simulate
+            address, count = ctypes.c_void_p, ctypes.c_long
+            simulate.argtypes = [address, count, count, count, address, count, address, count]
+            simulate.restype = ctypes.c_char_p
+            self._simulate = simulate
+        entries = [NativeFunction(binary, "frit_entry") for binary in binaries]
+        return [
+            _Kernel(source, entry, ctypes.c_ulong.in_dll(entry.library, "frit_argument_bytes").value)
+            for source, entry in zip(sources, entries)
+        ]
+
+    def launch(self, kernel: _Kernel, programs: int, arguments: bytes) -> None:
+        name, _, threads, shared_bytes = kernel.source
+        if not kernel.argument_bytes <= len(arguments) <= _MAX_ARGUMENT_BYTES:
+            raise ValueError(
+                f"{name} takes {kernel.argument_bytes} to {_MAX_ARGUMENT_BYTES} bytes of arguments; got {len(arguments)}"
+            )
+        if programs > _MAX_BLOCKS:
+            raise ValueError(f"expected at most {_MAX_BLOCKS} programs of {name}; got {programs}")
+        with lock:
+            live = numpy.array(sorted(self._live.copy().items()), numpy.uintp)
+            grid = programs, threads, shared_bytes
+            error = self._simulate(kernel.entry.address, *grid, arguments, len(arguments), live.ctypes.data, len(live))
+        if error:
+            raise RuntimeError(f"kernel {name}, {error.decode()}")
