@@ -70,7 +70,7 @@ real frit_nextafter_T(real x, real y) {
     real next = frit_flip_T(y, frit_bits_T(x)) > __builtin_fabs(x) ? outward : inward;
     next = x == 0.0 ? __builtin_copysign(frit_from_bits_T(1), y) : next;
     next = x == y ? y : next;
-    return (x != x) | (y != y) ? x + y : next;
+    return ((x != x) | (y != y)) ? x + y : next;
 }
 
 real frit_fmod_T(real x, real y) {

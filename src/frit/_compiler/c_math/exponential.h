@@ -1,12 +1,11 @@
 // Exponentials and hyperbolic functions. All write x as k * ln 2 + r, with k an integer and |r| <= ln 2 / 2.
 
-// Returns k. The low bits of `exponent` get k + offset, and r is high + low, of which `high` is exact.
-real frit_exp_reduce_T(real x, int offset, word *exponent, real *high, real *low) {
+// The low bits of `exponent` get k + offset, and r is high + low, of which `high` is exact.
+void frit_exp_reduce_T(real x, int offset, word *exponent, real *high, real *low) {
     real shifted = frit_fma_T(x, LOG2_E, ROUNDER + offset), k = shifted - (ROUNDER + offset);
     *exponent = frit_bits_T(shifted);
     *high = frit_fma_T(k, -LN2_HIGH, x);
     *low = k * -LN2_LOW;
-    return k;
 }
 
 // x * 2**k, given k + 2 * BIAS. Two factors reach both the subnormals and infinity.
@@ -22,8 +21,9 @@ real frit_exp_saturate_T(real x, real power) {
 
 real frit_exp_T(real x) {
     word exponent;
-    real high, low, k = frit_exp_reduce_T(x, 2 * BIAS, &exponent, &high, &low);
-    real r = frit_fma_T(k, -LN2_LOW, high);
+    real high, low;
+    frit_exp_reduce_T(x, 2 * BIAS, &exponent, &high, &low);
+    real r = high + low;
     real power = frit_fma_T(frit_fma_T(frit_exp_poly_T(r), r, 1.0), r, 1.0);
     return frit_exp_saturate_T(x, frit_scale_T(power, exponent));
 }
@@ -68,8 +68,10 @@ real frit_expm1_T(real x) {
 real frit_tanh_T(real x) {
     real a = __builtin_fabs(x);
     real scale, tail = frit_expm1_reduced_T(a + a, 0, &scale);
-    real result = frit_fma_T(scale, tail, scale - 1.0) / frit_fma_T(scale, tail, scale + 1.0);
-    return __builtin_copysign(a > PICK(9.0, 19.0) ? 1.0 : result, x);
+    // With e = exp(2 * a), this is (e - 1) / (e + 1), or nearer to 1 the steadier 1 - 2 / (e + 1).
+    real quotient = (a > 0.55 ? 2.0 : frit_fma_T(scale, tail, scale - 1.0)) / frit_fma_T(scale, tail, scale + 1.0);
+    real result = a > 0.55 ? 1.0 - quotient : quotient;
+    return __builtin_copysign(a > 20.0 ? 1.0 : result, x);
 }
 
 // (exp(a) + sign * exp(-a)) / 2 for a >= 0, by the addition formulas for k * ln 2 and r.

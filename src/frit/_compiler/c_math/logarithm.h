@@ -1,24 +1,23 @@
 // Logarithms and inverse hyperbolic functions. All write x as 2**k * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2),
 // and use log(1 + f) = 2 * atanh(s), where s = f / (2 + f).
 
-// The biased k of a normal, positive x.
-word frit_nearest_exponent_T(real x) {
-    return (frit_bits_T(x) + (frit_bits_T(1.0) - frit_bits_T(SQRT_HALF))) >> FRACTION_BITS;
+// k + 2 * BIAS for the bits of a normal, positive number.
+word frit_nearest_exponent_T(word bits) {
+    return (bits + (2 * frit_bits_T(1.0) - frit_bits_T(SQRT_HALF))) >> FRACTION_BITS;
 }
 
-// Returns f for a normal, positive x.
-real frit_split_normal_T(real x, real *k) {
-    word exponent = frit_nearest_exponent_T(x);
+// Returns f for the bits of a normal, positive number. Their exponent may have wrapped below zero.
+real frit_split_bits_T(word bits, real *k) {
+    word exponent = frit_nearest_exponent_T(bits);
     // Few machines convert vectors of 64-bit integers.
-    *k = frit_from_bits_T(frit_bits_T(ROUNDER) | exponent) - (ROUNDER + BIAS);
-    return frit_from_bits_T(frit_bits_T(x) + frit_bits_T(1.0) - (exponent << FRACTION_BITS)) - 1.0;
+    *k = frit_from_bits_T(frit_bits_T(ROUNDER) | exponent) - (ROUNDER + 2 * BIAS);
+    return frit_from_bits_T(bits + 2 * frit_bits_T(1.0) - (exponent << FRACTION_BITS)) - 1.0;
 }
 
 // Returns f for a finite, positive x.
 real frit_split_T(real x, real *k) {
-    real f = frit_split_normal_T(x < LEAST_NORMAL ? x / EPSILON : x, k);
-    *k = x < LEAST_NORMAL ? *k - FRACTION_BITS : *k;
-    return f;
+    word normalised = frit_bits_T(x / EPSILON) - ((word)FRACTION_BITS << FRACTION_BITS);
+    return frit_split_bits_T(x < LEAST_NORMAL ? normalised : frit_bits_T(x), k);
 }
 
 // log(1 + f) - f + extra. It is small beside f, so the rounding of s hardly shows.
@@ -55,8 +54,8 @@ real frit_log10_T(real x) {
 
 // log((x + x_low) * 2**doublings) for a normal, positive x.
 real frit_log_of_sum_T(real x, real x_low, real doublings) {
-    real k, f = frit_split_normal_T(x, &k);
-    real f_low = x_low * frit_from_exponent_T(2 * BIAS - frit_nearest_exponent_T(x));
+    real k, f = frit_split_bits_T(frit_bits_T(x), &k);
+    real f_low = x_low * frit_from_exponent_T(3 * BIAS - frit_nearest_exponent_T(frit_bits_T(x)));
     return frit_log_join_T(k + doublings, f + (x < 1.0 / EPSILON ? f_low : 0.0));
 }
 
@@ -98,8 +97,8 @@ real frit_atanh_T(real x) {
 // log(x) for x >= 0, as the sum of two numbers, good to about 12 bits more than one holds.
 real frit_long_log_T(real x, real *low) {
     real k, f = frit_split_T(x, &k);
-    real divisor_low, divisor = frit_long_sum_T(2.0, f, &divisor_low), inverse = 1.0 / divisor;
-    real s = f * inverse, s_low = frit_fma_T(-s, divisor_low, frit_residual_T(-s, divisor, f)) * inverse;
+    real divisor_low, divisor = frit_long_sum_T(2.0, f, &divisor_low), s = f / divisor;
+    real twice_s_low = frit_fma_T(-s, divisor_low, frit_residual_T(-s, divisor, f)) * (1.0 - s);
 
     // 2 * atanh(s) = 2 * s + s**3 * (2 / 3 + z * P(z))
     real z_low, z = frit_long_product_T(s, s, &z_low);
@@ -108,10 +107,11 @@ real frit_long_log_T(real x, real *low) {
     real factor_low, factor = frit_long_sum_T(TWO_THIRDS, series, &factor_low);
     real tail_low, tail = frit_long_product_T(cube, factor, &tail_low);
     tail_low = frit_fma_T(frit_fma_T(s, z_low, cube_low), factor, frit_fma_T(cube, factor_low, tail_low));
-    tail_low = frit_fma_T(s_low + s_low, frit_fma_T(z, z, z + 1.0), tail_low);
+    tail_low = frit_fma_T(twice_s_low, frit_fma_T(z, z, z + 1.0), tail_low);
 
-    real head_low, head = frit_long_sum_T(k * LN2_HIGH, s + s, &head_low);
+    real head_low, head = frit_long_sum_T(frit_log_special_T(x, k * LN2_HIGH), s + s, &head_low);
     real sum_low, sum = frit_long_sum_T(head, tail, &sum_low);
-    *low = frit_fma_T(k, LN2_LOW, head_low) + tail_low + sum_low;
-    return frit_log_special_T(x, sum);
+    // k is exact as a float. With a float in it, a float64 loop takes two vectors a turn, which hides this long chain.
+    *low = frit_fma_T((float)k, LN2_LOW, head_low) + tail_low + sum_low;
+    return sum;
 }

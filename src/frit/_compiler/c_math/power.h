@@ -5,11 +5,11 @@ real frit_pow_T(real x, real y) {
     real log_low, log = frit_long_log_T(a, &log_low);
     real low, product = frit_long_product_T(y, log, &low);
     real power = frit_long_exp_T(product, frit_fma_T(y, log_low, low));
-    power = (a == 1.0) | (y == 0.0) ? 1.0 : power;
+    power = ((a == 1.0) | (y == 0.0)) ? 1.0 : power;
 
     real whole = __builtin_trunc(y), half = 0.5 * y;
     real if_whole = __builtin_trunc(half) == half ? power : __builtin_copysign(power, x);
-    real if_fraction = (x < 0.0) & (x > -INFINITY) ? NAN : power;
+    real if_fraction = ((x < 0.0) & (x > -INFINITY)) ? NAN : power;
     return whole == y ? if_whole : if_fraction;
 }
 
@@ -29,7 +29,7 @@ real frit_cbrt_T(real x) {
     real square_low, square = frit_long_product_T(root, root, &square_low);
     real missing = frit_fma_T(-square_low, root, frit_residual_T(-square, root, v));
     root = frit_fma_T(missing, slope * (1.0 / 3), root) * frit_from_exponent_T(frit_bits_T(shifted));
-    return (a > 0.0) & (a < INFINITY) ? __builtin_copysign(root, x) : x;
+    return ((a > 0.0) & (a < INFINITY)) ? __builtin_copysign(root, x) : x;
 }
 
 real frit_hypot_T(real x, real y) {
@@ -42,5 +42,5 @@ real frit_hypot_T(real x, real y) {
     smaller *= scale;
     real length = __builtin_sqrt(frit_fma_T(larger, larger, smaller * smaller));
     length *= frit_from_bits_T(2 * frit_bits_T(1.0) - frit_bits_T(scale));
-    return (a == INFINITY) | (b == INFINITY) ? INFINITY : length;
+    return ((a == INFINITY) | (b == INFINITY)) ? INFINITY : length;
 }
