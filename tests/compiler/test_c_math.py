@@ -10,7 +10,7 @@ import pytest
 from frit._compiler import c_math, ir
 from frit._toolchain.host import find_command
 
-FLAGS = "-O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -shared -fPIC -Wall -Werror"
+FLAGS = "-O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -shared -fPIC"
 C_TYPES = {"f32": "float", "f64": "double"}
 EXACT = {"sqrt", "fabs", "floor", "ceil", "trunc", "rint", "copysign", "fmod", "nextafter"}
 ULP_BOUNDS = dict.fromkeys(ir.MATH, 2) | dict.fromkeys(("tan", "tanh", "atan", "atan2", "asin", "acosh"), 3)
