@@ -14,7 +14,7 @@ from frit._runtime.device import Launch
 class _Node:
     __slots__ = ("arguments", "description", "handle", "kernel", "position")
 
-    def __init__(self, graph: Any, after: "list[_Node]", position: int, launch: Launch) -> None:
+    def __init__(self, graph: Any, after: list[Any], position: int, launch: Launch) -> None:
         kernel, programs, arguments = launch
         self.arguments: bytes | None = arguments
         self.kernel: Kernel = kernel
@@ -26,9 +26,7 @@ class _Node:
         description.sharedMemBytes = kernel.shared_bytes
         description.kernelParams = kernel.parameters
         kernel.arguments.value = arguments
-        self.handle = check(
-            driver.cuGraphAddKernelNode(graph, [node.handle for node in after], len(after), description)
-        )
+        self.handle = check(driver.cuGraphAddKernelNode(graph, after, len(after), description))
 
 
 class Replay:
@@ -58,7 +56,7 @@ class Replay:
         nodes: list[_Node] = []
         for position, launch in enumerate(launches):
             if launch[1] > 0:
-                nodes.append(_Node(graph, nodes[-1:], position, launch))
+                nodes.append(_Node(graph, [nodes[-1].handle] if nodes else [], position, launch))
         executable = check(driver.cuGraphInstantiate(graph, 0))
         self._context.destroy_with(self, driver.cuGraphExecDestroy, executable)
         self._nodes, self._executable = nodes, executable

@@ -117,9 +117,8 @@ class SimDevice(InProcessDevice):
     def launch(self, kernel: _Kernel, programs: int, arguments: bytes) -> None:
         name, _, threads, shared_bytes = kernel.source
         if not kernel.argument_bytes <= len(arguments) <= _MAX_ARGUMENT_BYTES:
-            raise ValueError(
-                f"{name} takes {kernel.argument_bytes} to {_MAX_ARGUMENT_BYTES} bytes of arguments; got {len(arguments)}"
-            )
+            allowed = f"{kernel.argument_bytes} to {_MAX_ARGUMENT_BYTES}"
+            raise ValueError(f"{name} takes {allowed} bytes of arguments; got {len(arguments)}")
         if programs > _MAX_BLOCKS:
             raise ValueError(f"expected at most {_MAX_BLOCKS} programs of {name}; got {programs}")
         with lock:
