@@ -74,6 +74,7 @@ class Node:
     def settle(self, buffer: Buffer) -> None:
         self.buffer = buffer
         self.inputs = ()
+        self.offsets = None
 
 
 def computed(buffer: Buffer) -> Node:

@@ -1,0 +1,50 @@
+"""Decides which of the values that the program still holds are stored, and which stay recipes."""
+
+from frit._fusion.graph import Step
+from frit._primitives.library import Opaque
+from frit._primitives.reduction import Fold
+
+EXPANSION = 2  # A value this many times the size of all it is made from is never worth storing.
+LONGEST_RECIPE = 64
+
+
+def _is_recipe_material(step: Step) -> bool:
+    return not step.leaf and not isinstance(step.op.primitive, Fold | Opaque)
+
+
+def kept_steps(steps: list[Step]) -> set[Step]:
+    """The steps whose nodes must be computed once the plan has run."""
+    kept = set()
+    # For each step: the stored steps that its recipe starts from, the recipe's length, and whether the recipe runs
+    # through a value that was held at an earlier evaluation and has been dropped since, as a loop's state is.
+    sources: dict[Step, frozenset[Step]] = {}
+    length: dict[Step, int] = {}
+    carried: dict[Step, bool] = {}
+    for step in steps:
+        inputs = {read.source for read in step.reads}
+        sources[step] = frozenset().union(*(sources[source] for source in inputs))
+        length[step] = 1 + max((length[source] for source in inputs), default=0)
+        carried[step] = any(carried[source] or (source.revisited and not source.held) for source in inputs)
+        if step.root and not step.leaf:
+            kept.add(step)
+        elif step.held and not step.leaf:
+            expands = step.nbytes > EXPANSION * sum(source.nbytes for source in sources[step])
+            frees = any(not source.held and source.nbytes >= step.nbytes for source in sources[step])
+            worthwhile = not expands and (frees or step.revisited or not _is_recipe_material(step))
+            if worthwhile or carried[step] or length[step] > LONGEST_RECIPE or isinstance(step.op.primitive, Opaque):
+                kept.add(step)
+        if step.leaf or step in kept:
+            sources[step], length[step], carried[step] = frozenset([step]), 0, False
+            step.revisited = False
+    return kept
+
+
+def surviving_steps(steps: list[Step], stored: set[Step]) -> set[Step]:
+    """The steps that something still refers to after the plan has run and the `stored` ones have been settled."""
+    surviving = set()
+    for step in reversed(steps):
+        if step.held or step.root:
+            surviving.add(step)
+        if step in surviving and step not in stored and not step.writes:
+            surviving.update(read.source for read in step.reads)
+    return surviving

@@ -1,0 +1,51 @@
+"""The points at which pending work is done."""
+
+from collections.abc import Iterable
+
+from frit._fusion.execute import compute, prepare
+from frit._graph.faults import raise_faults
+from frit._graph.pending import budget, compute_all, unconsumed
+from frit._graph.value import Value, locate
+from frit._runtime.device import Buffer, lock
+from frit._runtime.devices import opened_devices
+
+
+def buffer_of(value: Value) -> tuple[Buffer, int]:
+    """Starts the value's computation if need be. Its buffer and offset, good until the next write or lock release."""
+    node, offset = locate(value)
+    if node.buffer is None:
+        with lock:
+            if node.buffer is None:
+                compute([node])
+                budget.note_filled(value._form.nbytes)
+    assert node.buffer is not None
+    return node.buffer, offset
+
+
+def is_computed(value: Value) -> bool:
+    return locate(value)[0].buffer is not None
+
+
+def evaluate(values: Iterable[Value]) -> None:
+    values = list(values)
+    with lock:
+        budget.note_filled(sum(value._form.nbytes for value in values if not is_computed(value)))
+        compute_all([locate(value)[0] for value in values])
+
+
+def synchronize() -> None:
+    with lock:
+        compute_all(unconsumed())
+        for device in opened_devices():
+            device.synchronize()
+            raise_faults(device)
+
+
+def explain(values: Iterable[Value]) -> str:
+    with lock:
+        roots = list(dict.fromkeys(locate(value)[0] for value in values if not is_computed(value)))
+        if not roots:
+            return "Nothing to run: every array is computed.\n"
+        if len({root.op.result.device for root in roots}) > 1:
+            raise ValueError("explain: expected arrays on one device, got several")
+        return prepare(roots)[1].plan().explain()

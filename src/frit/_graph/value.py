@@ -1,0 +1,101 @@
+"""Values: what the front doors' arrays are.
+
+Nodes never change. A value is a view of a storage, and a storage is a name for the node that holds its contents now.
+A write gives the storage another node, or reuses the buffer when nothing else can see the old one. Whatever was
+recorded earlier keeps the node that it read, so laziness cannot be observed.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from frit._primitives.form import Form
+from frit._primitives.node import Node
+from frit._runtime.device import lock
+
+
+class Storage:
+    """`loans` has a test for each foreign view of the buffer, which says whether that view may still be alive."""
+
+    __slots__ = ("loans", "nbytes", "node")
+
+    def __init__(self, node: Node, nbytes: int) -> None:
+        self.node, self.nbytes = node, nbytes
+        self.loans: list[Callable[[], object]] = []
+
+    def is_lent(self) -> bool:
+        if self.loans:
+            with lock:
+                self.loans = [alive for alive in self.loans if alive()]
+        return bool(self.loans)
+
+
+class Value:
+    """A fresh result is just `_form` and `_node`. Most never need more, and recording them is the hot path.
+
+    The first view, write or exchange moves the node into a storage: `_node` becomes None and the other slots are set.
+    """
+
+    __slots__ = ("__weakref__", "_base", "_form", "_node", "_offset", "_storage", "_writable")
+
+    _form: Form
+    _node: Node | None
+    _storage: Storage
+    _offset: int  # in elements of the form's dtype
+    _base: Any  # the value that this one is a view of
+    _writable: bool
+
+
+V = TypeVar("V", bound=Value)
+
+
+def fresh(cls: type[V], form: Form, node: Node) -> V:
+    """A value of all of `node`; `form` is the node's own, or a permutation of it."""
+    value = object.__new__(cls)
+    value._form, value._node = form, node
+    return value
+
+
+def stored(cls: type[V], form: Form, storage: Storage, offset: int, base: Any, writable: bool) -> V:
+    value = object.__new__(cls)
+    value._form, value._node, value._storage = form, None, storage
+    value._offset, value._base, value._writable = offset, base, writable
+    return value
+
+
+def storage_of(value: Value) -> Storage:
+    if value._node is not None:
+        with lock:
+            if value._node is not None:
+                value._storage = Storage(value._node, value._form.nbytes)
+                value._offset, value._base, value._writable = 0, None, True
+                value._node = None
+    return value._storage
+
+
+def locate(value: Value) -> tuple[Node, int]:
+    """The node that holds the value now, and its offset there."""
+    node = value._node
+    return (value._storage.node, value._offset) if node is None else (node, 0)
+
+
+def is_lent(value: Value) -> bool:
+    return value._node is None and value._storage.is_lent()
+
+
+def is_writable(value: Value) -> bool:
+    return value._node is not None or value._writable
+
+
+def view(value: V, form: Form, shift: int = 0, writable: bool = True) -> V:
+    """Another view of the same storage, `shift` elements further on. The caller keeps it inside the storage.
+
+    When the form's dtype differs, `shift` counts its elements, and the value must start on a boundary of them.
+    """
+    storage = storage_of(value)
+    offset = value._offset
+    if form.dtype is not value._form.dtype:
+        offset, rest = divmod(offset * value._form.dtype.itemsize, form.dtype.itemsize)
+        if rest:
+            raise NotImplementedError(f"frit cannot view memory as {form.dtype} from an address that is not aligned")
+    base = value if value._base is None else value._base
+    return stored(type(value), form, storage, offset + shift if form.size else 0, base, writable and value._writable)

@@ -1,0 +1,180 @@
+"""Writes. One that covers its storage only renames a pending node; any other is issued at the call."""
+
+from collections.abc import Sequence
+from sys import getrefcount
+from typing import Any
+
+import numpy
+
+from frit._callsite import user_line
+from frit._config import settings
+from frit._dtypes import DType
+from frit._fusion.execute import compute, prepare
+from frit._fusion.trace import VECTOR_BYTES
+from frit._graph.evaluate import buffer_of, evaluate
+from frit._graph.faults import raise_faults
+from frit._graph.pending import alive, compute_all
+from frit._graph.record import node_of, record
+from frit._graph.value import Storage, Value, is_lent, is_writable, locate, storage_of, stored
+from frit._primitives.elementwise import COPY
+from frit._primitives.form import Form
+from frit._primitives.movement import SCATTER, WRITE
+from frit._primitives.node import Node, Operation, computed, host_array, operation_of
+from frit._records import profile
+from frit._runtime.device import Buffer, lock
+
+HOST_WRITE_ELEMENTS = 1 << 15  # Below this, NumPy's own copy beats a kernel.
+
+
+def _holders(storage: Storage) -> int:
+    return getrefcount(storage.node)
+
+
+_ONLY_THE_STORAGE = _holders(Storage(Node(), 0))
+
+
+def require_writable(target: Value) -> None:
+    if not is_writable(target):
+        raise ValueError("assignment destination is read-only")
+
+
+def own_buffer(target: Value) -> Buffer:
+    """The target's buffer, after making sure that nothing but its storage can see it. The caller holds the lock."""
+    storage = storage_of(target)
+    buffer = buffer_of(target)[0]
+    if _holders(storage) > _ONLY_THE_STORAGE and not storage.is_lent():
+        readers = [node for node in alive() if any(source is storage.node for source in node.inputs)]
+        if sum(reader.op.result.nbytes for reader in readers) <= buffer.nbytes:
+            compute_all(readers)
+        del readers
+        if _holders(storage) > _ONLY_THE_STORAGE:
+            original, buffer = buffer, target._form.device.allocate(buffer.nbytes)
+            target._form.device.copy(buffer, original)
+            storage.node = computed(buffer)
+    return buffer
+
+
+def _copy(value: Any, operand: Form | DType, result: Form) -> Value:
+    return record(Value, operation_of(COPY, (operand,), result, (result.dtype,)), (value,))
+
+
+def _replace(target: Value, value: Any, operand: Form | DType) -> bool:
+    """Gives the target's storage a new node, if the target is all of it."""
+    form, storage = target._form, storage_of(target)
+    if form.nbytes != storage.nbytes or storage.is_lent():
+        return False
+    axes = form.memory_order()
+    if not form.permuted(axes).contiguous:
+        return False
+    result = form.viewed(form.permuted(axes).shape)
+    if isinstance(operand, Form):
+        operand = operand.permuted(axes)
+        node, offset = locate(value)
+        whole = not offset and (node.buffer.nbytes if node.buffer else node.op.result.nbytes) == form.nbytes
+        if whole and operand.contiguous and operand.dtype is form.dtype and not is_lent(value):
+            storage.node = node
+            return True
+        del node
+    storage.node = locate(_copy(value, operand, result))[0]
+    return True
+
+
+def _margins(form: Form, offset: int, total: int) -> list[tuple[Form, int]] | None:
+    """If the view is a box within `total` elements: views, with their offsets, that together cover the rest."""
+    dims = sorted((abs(stride), extent) for extent, stride in zip(form.shape, form.strides) if extent > 1)
+    if not dims or dims[0][0] != 1:
+        return None
+    start, span = offset + form.low, dims[0][1]
+    margins = [(form.viewed((start,)), 0)]
+    for level, (stride, extent) in enumerate(dims[1:], 1):
+        if stride < span:
+            return None
+        gaps = [*reversed(dims[level + 1 :]), (stride, extent - 1), (1, stride - span)]
+        margins.append((form.viewed(tuple(n for _, n in gaps), tuple(step for step, _ in gaps)), start + span))
+        span += (extent - 1) * stride
+    margins.append((form.viewed((total - start - span,)), start + span))
+    return [margin for margin in margins if margin[0].size]
+
+
+def _root(op: Operation, operands: Sequence[Any]) -> Node:
+    node = node_of(op, operands)[0]
+    if profile.enabled:
+        node.line = user_line()
+    return node
+
+
+def _write_fused(target: Value, op: Operation, operands: Sequence[Any]) -> bool:
+    """Computes the operands straight into the target, unless that could change something that is still to be read."""
+    storage, form = target._storage, op.result
+    buffer, offset = buffer_of(target)
+    roots = [_root(op, operands), storage.node]
+    trace, variant, holders = prepare(roots, buffer.address + offset * form.dtype.itemsize)
+    runner = variant.runner()
+    if holders[1] == 1 and 1 not in runner.needed and not runner.overlaps(trace, (buffer, offset)):
+        runner.run(trace, (buffer, offset))
+        return True
+    # A stencil: fill a new buffer and copy the margins, rather than make a temporary and copy the middle.
+    total, ragged = divmod(storage.nbytes, form.dtype.itemsize)
+    if op.primitive is not WRITE or 2 * form.size < total or ragged or storage.is_lent():
+        return False
+    margins = _margins(form, offset, total)
+    if margins is None or buffer.address % VECTOR_BYTES:
+        return False
+    replacement = form.device.allocate(storage.nbytes)
+    for margin, start in margins:
+        old = stored(Value, margin, storage, start, None, False)
+        compute([_root(operation_of(WRITE, (margin,), margin), (old,))], (replacement, start))
+    runner.run(trace, (replacement, offset))
+    storage.node = computed(replacement)
+    return True
+
+
+def _write_on_host(target: Value, op: Operation, operands: Sequence[Any]) -> None:
+    for operand in operands:
+        if isinstance(operand, Value):
+            buffer_of(operand)
+    raise_faults(op.result.device)
+    buffer = own_buffer(target)
+    arrays = []
+    for operand, form in zip(operands, op.operands):
+        if isinstance(form, Form):
+            source, offset = buffer_of(operand)
+            arrays.append(host_array(source, form, offset))
+        else:
+            arrays.append(form.numpy.type(operand))
+    with numpy.errstate(all="ignore"):
+        op.primitive.evaluate(op, arrays, host_array(buffer, op.result, target._offset))
+
+
+def issue(target: Value, op: Operation, operands: Sequence[Any]) -> None:
+    """Runs a Write or a Scatter whose result is `target`."""
+    require_writable(target)
+    with lock:
+        storage_of(target)
+        small = op.result.size < HOST_WRITE_ELEMENTS and settings.jit != "always"
+        # NumPy scatters in order, which is what repeated positions need.
+        if op.result.device.is_host and (small or op.primitive is SCATTER):
+            _write_on_host(target, op, operands)
+        elif not _write_fused(target, op, operands):
+            evaluate(operand for operand in operands if isinstance(operand, Value))
+            own_buffer(target)
+            if not _write_fused(target, op, operands):
+                copies = [
+                    _copy(operand, form, form.viewed(form.shape)) if isinstance(form, Form) else operand
+                    for operand, form in zip(operands, op.operands)
+                ]
+                evaluate(copy for copy in copies if isinstance(copy, Value))
+                forms = tuple(
+                    copy._form if isinstance(copy, Value) else kind for copy, kind in zip(copies, op.operands)
+                )
+                root = _root(operation_of(op.primitive, forms, op.result, op.parameter), copies)
+                compute([root], (own_buffer(target), target._offset))
+
+
+def write(target: Value, value: Any, operand: Form | DType) -> None:
+    """Assigns a value, read through a form of the target's shape, or a Python number of the given dtype."""
+    require_writable(target)
+    if target._form.size:
+        with lock:
+            if not _replace(target, value, operand):
+                issue(target, operation_of(WRITE, (operand,), target._form), (value,))

@@ -1,0 +1,171 @@
+"""Reading and writing at positions that arrays give."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+import numpy
+
+from frit import _dtypes as dtypes
+from frit._graph import faults
+from frit._graph.exchange import borrow, peek
+from frit._graph.record import allocate, record
+from frit._graph.value import V, Value, view
+from frit._graph.write import issue, require_writable
+from frit._ops.elementwise import apply, broadcast_shapes, common_device, compute_in, fitted, full, passage
+from frit._ops.reduce import scan
+from frit._ops.views import reshape, span
+from frit._primitives.elementwise import INDEX_OFFSET
+from frit._primitives.form import Form, Shape, contiguous_strides, form_of
+from frit._primitives.movement import CHECK, GATHER, IOTA, SCATTER, Addressing
+from frit._primitives.node import operation_of
+from frit._runtime.device import Device, lock
+
+_INDEX, _BOOL = dtypes.int64, dtypes.bool_
+# An axis of a value, and integers to index it with. They may be negative.
+Pick = tuple[int, Value]
+
+
+def iota(cls: type[V], count: int, device: Device) -> V:
+    return record(cls, operation_of(IOTA, (), form_of(device, _INDEX, (count,))), ())
+
+
+def checked(integers: V, least: int, greatest: int, complaint: faults.Complaint, detail: int = 0) -> V:
+    """The integers as int64. One outside the bounds becomes 0, and raises the complaint by the next synchronisation."""
+    form = integers._form
+    op = operation_of(CHECK, (form, _INDEX, _INDEX, _INDEX), form_of(form.device, _INDEX, form.shape))
+    return record(type(integers), op, (integers, least, greatest, faults.site(complaint, detail)))
+
+
+def out_of_bounds(index: int, greatest: int, axis: int) -> IndexError:
+    return IndexError(f"index {index} is out of bounds for axis {axis} with size {greatest + 1}")
+
+
+class _Selection:
+    """Where the picked elements of a value lie. The picks' common shape replaces their axes, at axis `place`."""
+
+    def __init__(self, form: Form, picks: Sequence[Pick], place: int, trusted: bool) -> None:
+        common_device([form, *(index._form for _, index in picks)])
+        self.form, self.place = form, place
+        self.picked = broadcast_shapes([index._form.shape for _, index in picks])
+        rest = [axis for axis in range(len(form.shape)) if axis not in dict(picks)]
+        shape, strides = form.permuted(rest).shape, form.permuted(rest).strides
+        self.shape = (*shape[:place], *self.picked, *shape[place:])
+        self.addressing = Addressing(-form.low, (*strides[:place], *(0,) * len(self.picked), *strides[place:]))
+        self.picks = list(picks)
+        if not trusted:
+            for number, (axis, index) in enumerate(picks):
+                extent = form.shape[axis]
+                if not extent and prod(self.picked):
+                    raise out_of_bounds(int(peek(index).flat[0]), -1, axis)
+                self.picks[number] = (axis, checked(index, -extent, extent - 1, out_of_bounds, axis))
+
+    def offsets(self, strides: Sequence[int] | dict[int, int]) -> Value:
+        total = None
+        for axis, index in self.picks:
+            term = apply(INDEX_OFFSET, (index, self.form.shape[axis], strides[axis]), (_INDEX,) * 3, _INDEX)
+            total = term if total is None else compute_in(_INDEX, "add", total, term)
+        assert total is not None
+        return total
+
+    def spread(self, value: Value) -> Form:
+        """How the whole selection reads a value that broadcasts to the picks' shape."""
+        form = value._form.broadcast(self.picked)
+        after = len(self.shape) - self.place - len(self.picked)
+        return form.viewed(self.shape, (*(0,) * self.place, *form.strides, *(0,) * after))
+
+
+def gather(value: V, picks: Sequence[Pick], place: int, trusted: bool = False) -> V:
+    """NumPy's integer-array indexing. `trusted` indices are known to be within bounds."""
+    form = value._form
+    selection = _Selection(form, picks, place, trusted)
+    block, offsets = span(value), selection.offsets(form.strides)
+    op = operation_of(
+        GATHER, (block._form, selection.spread(offsets)), form.viewed(selection.shape), selection.addressing
+    )
+    return record(type(value), op, (block, offsets))
+
+
+def _put(
+    block: Value, addressing: Addressing, shape: Shape, operands: Sequence[tuple[Any, Any]], combine: str | None = None
+) -> None:
+    """`operands` are the values, the offsets and the mask, each with the form or dtype through which it is read."""
+    if prod(shape):
+        op = operation_of(SCATTER, tuple(kind for _, kind in operands), block._form, (addressing, combine))
+        issue(block, op, [operand for operand, _ in operands])
+
+
+def _last_of_each(selection: _Selection, valid: Any) -> Value:
+    """True for the last of the picks that name each element, which is the one whose value NumPy keeps."""
+    device, shape = selection.form.device, selection.picked
+    extents = [selection.form.shape[axis] for axis, _ in selection.picks]
+    slots = selection.offsets(dict(zip(dict(selection.picks), contiguous_strides(extents))))
+    turns = reshape(iota(Value, prod(shape), device), shape)
+    # Only the slots in use are cleared, so that a few picks in a large array stay cheap.
+    latest = allocate(Value, form_of(device, _INDEX, (prod(extents),)))
+    where = [(slots, slots._form), (valid, valid._form.broadcast(shape) if isinstance(valid, Value) else _BOOL)]
+    addressing = Addressing(0, (0,) * len(shape))
+    _put(latest, addressing, shape, [(-1, _INDEX), *where])
+    _put(latest, addressing, shape, [(turns, turns._form), *where], "max")
+    last = compute_in(_INDEX, "equal", gather(latest, [(0, slots)], 0, trusted=True), turns, result=_BOOL)
+    return compute_in(_BOOL, "bitwise_and", last, valid)  # type: ignore[no-any-return]
+
+
+def scatter(
+    target: Value,
+    picks: Sequence[Pick],
+    place: int,
+    source: Any,
+    trusted: bool = False,
+    distinct: bool = False,
+    accumulate: bool = False,
+) -> None:
+    """Assigns a Value or a number to what `gather` would read. `distinct` picks are known not to repeat.
+
+    With `accumulate`, values are added instead; a GPU does that for float32, float64 and 32- and 64-bit integers.
+    """
+    require_writable(target)
+    form = target._form
+    selection = _Selection(form, picks, place, trusted)
+    kind: Any
+    if isinstance(source, Value):
+        common_device((form, source._form))
+        kind = fitted(source._form, selection.shape)
+        varies = any(kind.strides[place : place + len(selection.picked)])
+    else:
+        kind, plain = passage(type(source), form.dtype)
+        source, varies = plain(source), False
+    if not prod(selection.shape):
+        return
+    mask: Any = True
+    if not form.device.is_host:  # There, a bad index raises before anything is written.
+        for (_, given), (_, safe) in zip(picks, selection.picks):
+            if safe is not given:
+                mask = compute_in(_BOOL, "bitwise_and", compute_in(_INDEX, "equal", given, safe, result=_BOOL), mask)
+        if varies and not (distinct or accumulate):
+            mask = _last_of_each(selection, mask)
+    offsets = selection.offsets(form.strides)
+    operands = [
+        (source, kind),
+        (offsets, selection.spread(offsets)),
+        (mask, selection.spread(mask) if isinstance(mask, Value) else _BOOL),
+    ]
+    _put(span(target), selection.addressing, selection.shape, operands, "add" if accumulate else None)
+
+
+def flat_nonzero(mask: V) -> V:
+    """The positions, in C order, at which a boolean value is true. It waits for their count."""
+    form, cls = mask._form, type(mask)
+    if form.device.is_host:
+        with lock:
+            return borrow(cls, numpy.flatnonzero(peek(mask)).copy(), form.device, own=True)
+    if not form.size:
+        return full(cls, form_of(form.device, _INDEX, (0,)), 0)
+    mask = reshape(mask, (form.size,))
+    ranks = scan("add", mask, 0, dtypes.int32 if form.size < 1 << 31 else _INDEX)
+    count = int(peek(view(ranks, ranks._form.viewed(()), form.size - 1)))
+    found = allocate(cls, form_of(form.device, _INDEX, (count,)))
+    if count:
+        operands = [(value, value._form) for value in (iota(Value, form.size, form.device), ranks, mask)]
+        _put(span(found), Addressing(-1, (0,)), (form.size,), operands)
+    return found
