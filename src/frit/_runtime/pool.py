@@ -116,7 +116,7 @@ class Pool:
     def _find(self, nbytes: int) -> tuple[_Shelf, Block]:
         if nbytes < 0:
             raise ValueError(f"expected a size of at least 0 bytes, got {nbytes}")
-        size = size_class(nbytes)
+        size = size_class(int(nbytes))
         with lock:
             shelf, block = self._take_cached(size) or self._grow(size) or self._recover(size, nbytes)
             self._routes.keep(nbytes, shelf)

@@ -7,7 +7,8 @@ from typing import Any
 from frit._toolchain.build import CompileError, Job, build
 
 _EXACT_ARITHMETIC = ("--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true")
-_FIRST_WITH_MINIMAL = (12, 4)
+# Each with the first version that has it. NVRTC's own cache would start the driver, which spoils it for forked children.
+_NEWER_OPTIONS = {"--minimal": (12, 4), "--no-cache": (12, 9)}
 
 
 @cache
@@ -49,8 +50,7 @@ class Nvrtc:
         """`arch` is spelled like `sm_90`."""
         version = _bindings().nvrtcVersion()[1:]
         options = [f"--gpu-architecture={arch}", "--std=c++17", *_EXACT_ARITHMETIC]
-        if version >= _FIRST_WITH_MINIMAL:
-            options.append("--minimal")
+        options += [option for option, first in _NEWER_OPTIONS.items() if version >= first]
         self._options = [option.encode() for option in options]
         self.identity = f"nvrtc {version} {_library_stamp()} {options}"
 

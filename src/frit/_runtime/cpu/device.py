@@ -26,9 +26,7 @@ def _thread_count() -> int:
 
 def _thread_pool_job() -> build.Job:
     with open(os.path.join(os.path.dirname(__file__), "threads.c")) as file:
-        # glibc's `pthread_atfork` wants a symbol from the start files, which are left out. Null means "never unloaded".
-        text = file.read() + '__attribute__((visibility("hidden"))) void* __dso_handle;\n'
-    return build.Job(host.HostCompiler("c", ["-O1", "-pthread"]), "the thread pool", text)
+        return build.Job(host.HostCompiler("c", ["-O1", "-pthread"]), "the thread pool", file.read())
 
 
 class CpuDevice(InProcessDevice):

@@ -14,6 +14,11 @@
 #define STACK_BYTES (8 << 20)
 #define OWN_CACHE_LINE __attribute__((aligned(128)))
 
+#ifdef __GLIBC__
+/* `pthread_atfork` wants this from the start files, which are left out. Null means that the library is never unloaded. */
+__attribute__((visibility("hidden"))) void* __dso_handle;
+#endif
+
 typedef void (*Kernel)(const void* arguments, long long first, long long last);
 
 static struct OWN_CACHE_LINE {

@@ -56,7 +56,7 @@ class Context:
             check(result)
 
     def attribute(self, name: str) -> int:
-        attribute = driver.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"]
+        attribute = getattr(driver.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
         return check(driver.cuDeviceGetAttribute(attribute, self._card))
 
     def synchronize(self) -> None:
