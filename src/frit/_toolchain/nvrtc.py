@@ -7,7 +7,7 @@ from typing import Any
 from frit._toolchain.build import CompileError, Job, build
 
 _EXACT_ARITHMETIC = ("--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true")
-# Each with the first version that has it. NVRTC's own cache would start the driver, which spoils it for forked children.
+# Each with the first version that has it. NVRTC's own cache would start the driver and spoil it for forked children.
 _NEWER_OPTIONS = {"--minimal": (12, 4), "--no-cache": (12, 9)}
 
 

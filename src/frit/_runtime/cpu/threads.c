@@ -15,7 +15,7 @@
 #define OWN_CACHE_LINE __attribute__((aligned(128)))
 
 #ifdef __GLIBC__
-/* `pthread_atfork` wants this from the start files, which are left out. Null means that the library is never unloaded. */
+/* `pthread_atfork` wants this from the start files, which are left out. Null says the library is never unloaded. */
 __attribute__((visibility("hidden"))) void* __dso_handle;
 #endif
 

@@ -176,7 +176,8 @@ static int release_barrier(void) {
         if (fiber->state == AT_SHUFFLE) fail("deadlock at a shuffle that not all of the lanes %#x reach", fiber->mask);
         if (waiter < 0) continue;
         if (fiber->state != AT_BARRIER || fiber->line != fibers[waiter].line)
-            fail("deadlock: it never reaches the barrier on line %d, where thread %d waits", fibers[waiter].line, waiter);
+            fail("deadlock: it never reaches the barrier on line %d, where thread %d waits",
+                 fibers[waiter].line, waiter);
         fiber->state = RUNNABLE;
     }
     return waiter >= 0;
@@ -196,8 +197,8 @@ static void run_block(unsigned block) {
 }
 
 /* Returns null, or what went wrong. There is at least one range. */
-const char* frit_simulate(FritEntry kernel, long blocks, long block_threads, long block_shared_bytes, const void* packed,
-                          long packed_bytes, const struct Range* live, long live_count) {
+const char* frit_simulate(FritEntry kernel, long blocks, long block_threads, long block_shared_bytes,
+                          const void* packed, long packed_bytes, const struct Range* live, long live_count) {
     entry = kernel;
     threads = block_threads;
     shared_bytes = block_shared_bytes;
