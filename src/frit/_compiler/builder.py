@@ -102,7 +102,9 @@ class Builder:
         self._region, self._known = outer, known
         return region
 
-    def pure(self, name: str, operands: tuple[Tile, ...], type: ir.Type, shape: ir.Shape, attribute: Any = None) -> Tile:
+    def pure(
+        self, name: str, operands: tuple[Tile, ...], type: ir.Type, shape: ir.Shape, attribute: Any = None
+    ) -> Tile:
         # The repr tells 0.0 from -0.0, and makes a NaN equal to itself.
         key = (name, operands, type, shape, repr(attribute), self._writes if name == "load" else 0)
         if key not in self._known:

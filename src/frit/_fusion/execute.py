@@ -78,8 +78,5 @@ def prepare(roots: list[Node], destination_address: int = 0) -> tuple[Trace, Var
 
 def compute(roots: list[Node], destination: Destination | None = None) -> None:
     """Computes distinct, pending `roots` of one device. The caller holds the device lock."""
-    address = 0
-    if destination is not None:
-        address = destination[0].address + destination[1] * roots[0].op.result.dtype.itemsize
-    trace, variant, _ = prepare(roots, address)
+    trace, variant, _ = prepare(roots, destination[0].address + destination[1] if destination else 0)
     variant.runner().run(trace, destination)

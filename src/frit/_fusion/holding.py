@@ -24,7 +24,7 @@ def kept_steps(steps: list[Step]) -> set[Step]:
         inputs = {read.source for read in step.reads}
         sources[step] = frozenset().union(*(sources[source] for source in inputs))
         length[step] = 1 + max((length[source] for source in inputs), default=0)
-        carried[step] = any(carried[source] or (source.revisited and not source.held) for source in inputs)
+        carried[step] = (step.revisited and not step.held) or any(carried[source] for source in inputs)
         if step.root and not step.leaf:
             kept.add(step)
         elif step.held and not step.leaf:
@@ -35,16 +35,23 @@ def kept_steps(steps: list[Step]) -> set[Step]:
                 kept.add(step)
         if step.leaf or step in kept:
             sources[step], length[step], carried[step] = frozenset([step]), 0, False
-            step.revisited = False
     return kept
 
 
-def surviving_steps(steps: list[Step], stored: set[Step]) -> set[Step]:
-    """The steps that something still refers to after the plan has run and the `stored` ones have been settled."""
-    surviving = set()
+def settlement(steps: list[Step], stored: set[Step]) -> tuple[list[int], list[int], set[int]]:
+    """What is left of the graph once the `stored` steps have been computed, by number.
+
+    They are the stored steps that something still refers to, the held ones that stay recipes, and the leaves that those
+    recipes need.
+    """
+    settled, recipes, needed = [], [], set()
     for step in reversed(steps):
-        if step.held or step.root:
-            surviving.add(step)
-        if step in surviving and step not in stored and not step.writes:
-            surviving.update(read.source for read in step.reads)
-    return surviving
+        if step.leaf or step.writes or not (step.held or step.root or step in needed):
+            continue
+        if step in stored:
+            settled.append(step.number)
+            continue
+        needed.update(read.source for read in step.reads)
+        if step.held:
+            recipes.append(step.number)
+    return settled, recipes, {step.number for step in needed if step.leaf}

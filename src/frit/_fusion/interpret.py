@@ -2,31 +2,29 @@
 
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 import numpy
 
 from frit._fusion.graph import Read, Step
-from frit._fusion.holding import kept_steps, surviving_steps
+from frit._fusion.holding import kept_steps, settlement
 from frit._fusion.trace import Trace
 from frit._primitives.node import Array, host_array, view_of_bytes
 from frit._records import counts, profile
 from frit._runtime.device import Buffer
 
-Destination = tuple[Buffer, int]  # and the element at which the root's form starts
+Destination = tuple[Buffer, int]  # and the byte at which the first element goes
 
 
 class Interpretation:
     def __init__(self, steps: list[Step]) -> None:
         self.steps = [step for step in steps if not step.leaf]
-        self.kept = kept_steps(steps)
-        self.recipes = [step.number for step in self.steps if step.held and step not in self.kept]
-        # The leaves that a recipe still needs afterwards.
-        surviving = surviving_steps(steps, self.kept)
-        self.needed = {read.source.number for step in surviving - self.kept for read in step.reads if read.source.leaf}
+        kept = kept_steps(steps)
+        self.settled, self.recipes, self.needed = settlement(steps, kept)
         last_reader = {read.source: step for step in self.steps for read in step.reads}
         self.finished: dict[Step, list[int]] = {step: [] for step in self.steps}
         for source, reader in last_reader.items():
-            if source not in self.kept:
+            if source not in kept:
                 self.finished[reader].append(source.number)
 
     def overlaps(self, trace: Trace, destination: Destination) -> bool:
@@ -35,7 +33,7 @@ class Interpretation:
 
     def run(self, trace: Trace, destination: Destination | None) -> None:
         nodes = trace.nodes
-        buffers = [node.buffer for node in nodes]
+        buffers: list[Any] = [node.buffer for node in nodes]
         with numpy.errstate(all="ignore"):
             for step in self.steps:
                 op = step.op
@@ -47,7 +45,7 @@ class Interpretation:
                 ]
                 if step.writes:
                     assert destination is not None
-                    out = host_array(destination[0], op.result, destination[1])
+                    out = host_array(destination[0], op.result, destination[1] // op.result.dtype.itemsize)
                 else:
                     buffer = buffers[step.number] = op.result.device.allocate(op.result.nbytes)
                     out = host_array(buffer, op.result, 0)
@@ -63,10 +61,8 @@ class Interpretation:
                 for number in self.finished[step]:
                     buffers[number] = None
         counts.interpreted += len(self.steps)
-        for step in self.kept:
-            result = buffers[step.number]
-            if result is not None:
-                nodes[step.number].settle(result)
+        for number in self.settled:
+            nodes[number].settle(buffers[number])
         for number in self.recipes:
             nodes[number].revisited = True
 

@@ -42,10 +42,12 @@ def synchronize() -> None:
 
 
 def explain(values: Iterable[Value]) -> str:
+    from frit._fusion.explain import explanation
+
     with lock:
         roots = list(dict.fromkeys(locate(value)[0] for value in values if not is_computed(value)))
         if not roots:
             return "Nothing to run: every array is computed.\n"
         if len({root.op.result.device for root in roots}) > 1:
             raise ValueError("explain: expected arrays on one device, got several")
-        return prepare(roots)[1].plan().explain()
+        return explanation(prepare(roots)[1].plan())

@@ -107,11 +107,12 @@ def _write_fused(target: Value, op: Operation, operands: Sequence[Any]) -> bool:
     """Computes the operands straight into the target, unless that could change something that is still to be read."""
     storage, form = target._storage, op.result
     buffer, offset = buffer_of(target)
+    start = offset * form.dtype.itemsize
     roots = [_root(op, operands), storage.node]
-    trace, variant, holders = prepare(roots, buffer.address + offset * form.dtype.itemsize)
+    trace, variant, holders = prepare(roots, buffer.address + start)
     runner = variant.runner()
-    if holders[1] == 1 and 1 not in runner.needed and not runner.overlaps(trace, (buffer, offset)):
-        runner.run(trace, (buffer, offset))
+    if holders[1] == 1 and 1 not in runner.needed and not runner.overlaps(trace, (buffer, start)):
+        runner.run(trace, (buffer, start))
         return True
     # A stencil: fill a new buffer and copy the margins, rather than make a temporary and copy the middle.
     total, ragged = divmod(storage.nbytes, form.dtype.itemsize)
@@ -121,10 +122,10 @@ def _write_fused(target: Value, op: Operation, operands: Sequence[Any]) -> bool:
     if margins is None or buffer.address % VECTOR_BYTES:
         return False
     replacement = form.device.allocate(storage.nbytes)
-    for margin, start in margins:
-        old = stored(Value, margin, storage, start, None, False)
-        compute([_root(operation_of(WRITE, (margin,), margin), (old,))], (replacement, start))
-    runner.run(trace, (replacement, offset))
+    for margin, first in margins:
+        old = stored(Value, margin, storage, first, None, False)
+        compute([_root(operation_of(WRITE, (margin,), margin), (old,))], (replacement, first * form.dtype.itemsize))
+    runner.run(trace, (replacement, start))
     storage.node = computed(replacement)
     return True
 
@@ -168,7 +169,7 @@ def issue(target: Value, op: Operation, operands: Sequence[Any]) -> None:
                     copy._form if isinstance(copy, Value) else kind for copy, kind in zip(copies, op.operands)
                 )
                 root = _root(operation_of(op.primitive, forms, op.result, op.parameter), copies)
-                compute([root], (own_buffer(target), target._offset))
+                compute([root], (own_buffer(target), target._offset * op.result.dtype.itemsize))
 
 
 def write(target: Value, value: Any, operand: Form | DType) -> None:

@@ -75,12 +75,12 @@ class Node:
         self.buffer = buffer
         self.inputs = ()
         self.offsets = None
+        self.revisited = False
 
 
 def computed(buffer: Buffer) -> Node:
     node = Node()
     node.settle(buffer)
-    node.revisited = False
     return node
 
 

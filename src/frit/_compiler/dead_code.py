@@ -1,0 +1,24 @@
+"""The pass that removes operations on which no store depends."""
+
+from frit._compiler import ir
+
+
+def _has_effect(op: ir.Op) -> bool:
+    return op.name in ir.EFFECTS or any(inner.name in ir.EFFECTS for region in op.regions for inner in region.walk())
+
+
+def remove_dead_code(kernel: ir.Kernel) -> None:
+    live: set[ir.Value] = set()
+
+    def sweep(region: ir.Region) -> None:
+        live.update(region.yields)
+        needed = []
+        for op in reversed(region.ops):
+            if not live.isdisjoint(op.results) or _has_effect(op):
+                needed.append(op)
+                live.update(op.operands)
+                for nested in op.regions:
+                    sweep(nested)
+        region.ops = needed[::-1]
+
+    sweep(kernel.body)

@@ -1,0 +1,104 @@
+"""What is known of the elements of integer, pointer and mask tiles: enough to tell when an access can be wide."""
+
+from typing import NamedTuple
+
+from frit._compiler import ir
+
+ANY = 1 << 30  # the divisor of zero
+
+
+class Run(NamedTuple):
+    """Along one axis, cut into aligned groups. All three are powers of two. Pointers count elements."""
+
+    contiguity: int = 1  # A group this long counts up by one...
+    divisor: int = 1  # ...from a multiple of this.
+    constancy: int = 1  # A group this long is all the same.
+
+    def divisor_every(self, length: int) -> int:
+        """What divides the first element of each group of that length."""
+        return self.divisor if length >= self.contiguity else min(self.divisor, length)
+
+
+class Pattern(NamedTuple):
+    divisor: int  # of every element
+    runs: tuple[Run, ...]
+
+
+def _unknown(value: ir.Value, divisor: int = 1) -> Pattern:
+    return Pattern(divisor, (Run(1, divisor),) * len(value.shape))
+
+
+def _sum(a: Run, b: Run) -> Run:
+    length = max(min(a.contiguity, b.constancy), min(a.constancy, b.contiguity))
+    return Run(length, min(a.divisor_every(length), b.divisor_every(length)), min(a.constancy, b.constancy))
+
+
+def _below(a: Run, b: Run) -> Run:
+    # A group that counts up from a multiple of its length cannot straddle another multiple of it.
+    straddle_free = min(a.contiguity, a.divisor, b.constancy, b.divisor_every(1))
+    return Run(constancy=max(straddle_free, min(a.constancy, b.constancy)))
+
+
+def _viewed(op: ir.Op, source: Pattern) -> Pattern:
+    before, after = op.operands[0].shape, op.result.shape
+    if op.name == "permute":
+        return Pattern(source.divisor, tuple(source.runs[axis] for axis in op.attribute))
+    if op.name == "broadcast":
+        kept = source.runs or (Run(),) * len(after)
+        runs = (
+            run if old == new > 1 else Run(1, source.divisor, new)
+            for run, old, new in zip(kept, before or (1,) * len(after), after)
+        )
+        return Pattern(source.divisor, tuple(runs))
+    if [extent for extent in before if extent > 1] != [extent for extent in after if extent > 1]:
+        return _unknown(op.result, source.divisor)
+    long = iter([run for run, extent in zip(source.runs, before) if extent > 1])
+    return Pattern(source.divisor, tuple(next(long) if extent > 1 else Run(1, source.divisor) for extent in after))
+
+
+def _pattern(op: ir.Op, operands: list[Pattern]) -> Pattern:
+    result = op.result
+    if op.name == "constant" and result.dtype.is_integer:
+        return Pattern(min(op.attribute & -op.attribute, ANY) or ANY, ())
+    if op.name == "arange":
+        return Pattern(1 if result.size > 1 else ANY, (Run(result.size, ANY),))
+    if op.name in ir.VIEWS:
+        return _viewed(op, operands[0])
+    if op.name not in ir.ELEMENTWISE:
+        return _unknown(result)
+    whole = isinstance(result.type, ir.Pointer) or result.dtype.is_integer
+    axes = list(zip(*(operand.runs for operand in operands)))
+    if op.name in ("add", "add_nowrap", "offset") and whole:
+        return Pattern(min(operand.divisor for operand in operands), tuple(_sum(*runs) for runs in axes))
+    if op.name == "lt" and op.operands[0].dtype.is_integer:
+        return Pattern(1, tuple(_below(*runs) for runs in axes))
+    if op.name == "cast" and whole and op.operands[0].dtype.is_integer and result.dtype.itemsize >= 4:
+        return operands[0]
+    divisor = min(operands[0].divisor * operands[1].divisor, ANY) if op.name in ("mul", "mul_nowrap") and whole else 1
+    return Pattern(divisor, tuple(Run(1, divisor, min(run.constancy for run in runs)) for runs in axes))
+
+
+def find_patterns(kernel: ir.Kernel) -> dict[ir.Value, Pattern]:
+    patterns = {}
+    for param in kernel.body.params:
+        unit = param.type.element.itemsize if isinstance(param.type, ir.Pointer) else 1
+        patterns[param] = Pattern(max(kernel.divisors.get(param, 1) // unit, 1), ())
+    for op in kernel.body.walk():
+        if op.regions:
+            patterns.update({value: _unknown(value) for value in (*op.regions[0].params, *op.results)})
+            if op.name == "for":
+                start, _, step = (patterns[bound].divisor for bound in op.operands[:3])
+                patterns[op.regions[0].params[0]] = Pattern(min(start, step), ())
+        elif op.results:
+            patterns[op.result] = _pattern(op, [patterns[operand] for operand in op.operands])
+    return patterns
+
+
+def recomputable(kernel: ir.Kernel) -> set[ir.Value]:
+    """The tiles made from `arange` and single values alone. Emitters compute their elements wherever one is needed."""
+    found: set[ir.Value] = set()
+    for op in kernel.body.walk():
+        pure = op.name == "arange" or op.name in ir.VIEWS or op.name in ir.ELEMENTWISE
+        if pure and op.result.size > 1 and all(operand.size == 1 or operand in found for operand in op.operands):
+            found.add(op.result)
+    return found

@@ -1,0 +1,33 @@
+"""From tile IR to a device's source text."""
+
+import struct
+from collections.abc import Callable
+
+from frit._compiler import ir
+from frit._compiler.cpu.emit import emit_c
+from frit._compiler.dead_code import remove_dead_code
+from frit._compiler.gpu.emit import emit_cuda
+from frit._compiler.verify import verify
+from frit._records import counts
+from frit._runtime.device import Source, Target
+
+PASSES: tuple[Callable[[ir.Kernel], None], ...] = (remove_dead_code,)
+EMITTERS: dict[str, Callable[[ir.Kernel, Target], Source]] = {"c": emit_c, "cuda": emit_cuda}
+
+_FORMATS = {"bool": "?", "float32": "f", "float64": "d", "int8": "b", "int16": "h", "int32": "i", "int64": "q"}
+_FORMATS |= {"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q"}
+
+
+def argument_layout(kernel: ir.Kernel) -> struct.Struct:
+    """Packs Python numbers into the struct that the kernel takes."""
+    formats = ("Q" if isinstance(param.type, ir.Pointer) else _FORMATS[param.type.name] for param in kernel.body.params)
+    return struct.Struct(f"@{''.join(formats)}0Q")
+
+
+def compile_kernel(kernel: ir.Kernel, target: Target) -> Source:
+    """Uses the kernel up: passes and emitters change it in place."""
+    counts.lowerings += 1
+    for rewrite in PASSES:
+        rewrite(kernel)
+        verify(kernel)
+    return EMITTERS[target.language](kernel, target)

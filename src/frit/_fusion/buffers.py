@@ -1,0 +1,58 @@
+"""Gives each array of a plan a buffer, reusing those whose contents nothing needs any more."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from frit._fusion.kernel import Pointer
+from frit._fusion.tasks import Task
+
+DONATED_BYTES = 1 << 20  # A smaller input is not worth taking over.
+
+
+class Slot(NamedTuple):
+    nbytes: int
+    donor: int | None = None  # a leaf whose own buffer will do, if it has this size
+
+
+def assign_buffers(
+    tasks: list[Task],
+    sizes: dict[Pointer, int],
+    results: set[Pointer],
+    spare_leaves: set[int],
+    base: Callable[[Pointer], Pointer],
+) -> tuple[list[Slot], dict[Pointer, int]]:
+    """The buffers, and the one for each array. `base` gives the leaf that a window looks into."""
+    last_read = {base(pointer): task for task in tasks for pointer in task.reads}
+    slots: list[Slot] = []
+    assigned: dict[Pointer, int] = {}
+    free: dict[int, list[int]] = {}  # by size
+
+    def replaced_input(task: Task, written: Pointer, ending: list[Pointer]) -> int | None:
+        for read in ending:
+            whole = [pointer for pointer in task.reads if base(pointer) == read] == [read]
+            if not (whole and task.is_elementwise and task.may_replace(read, written)):
+                continue
+            if read in assigned and sizes[read] == sizes[written]:
+                ending.remove(read)
+                return assigned[read]
+            if read.space == "step" and read.number in spare_leaves and sizes[written] >= DONATED_BYTES:
+                ending.remove(read)
+                slots.append(Slot(sizes[written], read.number))
+                return len(slots) - 1
+        return None
+
+    for task in tasks:
+        ending = [
+            read for read in dict.fromkeys(map(base, task.reads)) if last_read[read] is task and read not in results
+        ]
+        for written in filter(sizes.__contains__, task.writes):
+            slot = replaced_input(task, written, ending)
+            if slot is None and free.get(sizes[written]):
+                slot = free[sizes[written]].pop()
+            if slot is None:
+                slot = len(slots)
+                slots.append(Slot(sizes[written]))
+            assigned[written] = slot
+        for read in filter(assigned.__contains__, ending):
+            free.setdefault(sizes[read], []).append(assigned[read])
+    return slots, assigned

@@ -1,0 +1,162 @@
+"""Groups of steps that become one kernel, and what may legally join them.
+
+A group has axes. Outer ones enumerate its results, folded ones are those of its long reductions or its scan, and an
+unrolled one belongs to short reductions, which are written out term by term. A member is a step together with the
+index at which the kernel needs it; the same step may be a member at several.
+"""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from math import prod
+from typing import NamedTuple
+
+from frit._fusion.graph import Read, Step
+from frit._fusion.index import Index, along, collapsed, combined, coordinates, counting, covers
+from frit._primitives.form import Shape
+from frit._primitives.library import Opaque
+from frit._primitives.movement import GATHER, SCATTER
+from frit._primitives.reduction import Reduction, Scan
+
+SHORT = 16  # Extents up to this are part of a kernel's source, and reductions this short are unrolled.
+
+
+class Role(Enum):
+    OUTER = "outer"
+    FOLDED = "folded"
+    UNROLLED = "unrolled"
+    PIECE = "piece"  # which piece of the folded axes a program takes, in a kernel that is split
+
+
+def folded_shape(step: Step) -> Shape:
+    """The extents that a reduction folds, without those of 1."""
+    shape = step.op.form(0).shape
+    return tuple(extent for extent in shape[len(shape) - step.op.parameter :] if extent > 1)
+
+
+def is_long(step: Step) -> bool:
+    return not step.leaf and isinstance(step.op.primitive, Reduction) and prod(folded_shape(step)) > SHORT
+
+
+def stands_alone(step: Step) -> bool:
+    """Whether it is always the last step of its kernel."""
+    return isinstance(step.op.primitive, Opaque | Scan) or step.writes
+
+
+def domain(step: Step) -> Shape:
+    """The shape that its kernel's outer axes run over."""
+    return step.op.form(1).shape if step.op.primitive is SCATTER else step.op.result.shape
+
+
+class Member(NamedTuple):
+    reads: list[Index | None]  # where it reads each operand; None for a scalar
+    folded: tuple[int, ...] = ()  # the axes that a reduction folds
+    address: Index = Index()  # the static part of the position that it gathers from or writes to
+
+
+@dataclass(eq=False)
+class Group:
+    last: Step  # the step that it was made for; groups run in the order of these
+    position: int
+    extents: list[int] = field(default_factory=list)
+    roles: list[Role] = field(default_factory=list)
+    members: dict[tuple[Step, Index], Member] = field(default_factory=dict)  # users before what they use
+    stores: list[tuple[Step, Index]] = field(default_factory=list)
+    cost: int = 0
+    arguments: int = 0
+    reads: int = 0  # a bit for each step whose data its members start from
+    under_fold: int = 0  # a bit for each step that its long reductions use
+    stores_folded: bool = False  # whether it stores something for each element of the folded axes
+
+    def axes(self, *roles: Role) -> list[int]:
+        return [axis for axis, role in enumerate(self.roles) if role in roles]
+
+    def shape(self, *roles: Role) -> Shape:
+        return tuple(self.extents[axis] for axis in self.axes(*roles))
+
+    def add_axis(self, extent: int, role: Role) -> int:
+        self.extents.append(extent)
+        self.roles.append(role)
+        return len(self.extents) - 1
+
+    def place_for(self, step: Step) -> Index | None:
+        """An index at which the group could compute and store all of a step that it does not use."""
+        shape = tuple(extent for extent in domain(step) if extent > 1)
+        for roles in ((Role.OUTER,), (Role.OUTER, Role.FOLDED)):
+            if shape == self.shape(*roles):
+                return counting(self.axes(*roles), self.extents)
+        return None
+
+    def can_store(self, step: Step, index: Index) -> bool:
+        options = (self.axes(Role.OUTER), self.axes(Role.OUTER, Role.FOLDED))
+        return any(covers(index, axes, self.extents, step.op.result.size) for axes in options)
+
+    def folding_axes(self, step: Step, index: Index) -> list[int] | None:
+        """The axes that a long reduction would fold here: its own, outer ones, or none if it must add them."""
+        if isinstance(self.last.op.primitive, Scan) or not set(index.axes) <= set(self.axes(Role.OUTER)):
+            return None
+        unused = [axis for axis in self.axes(Role.OUTER) if axis not in index.axes]
+        folded = self.axes(Role.FOLDED)
+        if folded and unused:
+            return None
+        axes = folded or unused
+        return axes if not axes or tuple(self.extents[axis] for axis in axes) == folded_shape(step) else None
+
+    def _fold_axes(self, step: Step, index: Index) -> tuple[int, ...]:
+        if not is_long(step):
+            taken = index.axes
+            for extent in folded_shape(step):
+                free = (a for a in self.axes(Role.UNROLLED) if self.extents[a] == extent and a not in taken)
+                found = next(free, None)
+                taken.append(self.add_axis(extent, Role.UNROLLED) if found is None else found)
+            return tuple(taken[len(index.axes) :])
+        axes = self.folding_axes(step, index)
+        assert axes is not None
+        for axis in axes:
+            self.stores_folded |= self.roles[axis] is Role.OUTER
+            self.roles[axis] = Role.FOLDED
+        return tuple(axes or [self.add_axis(extent, Role.FOLDED) for extent in folded_shape(step)])
+
+    def _walk(self, step: Step, index: Index) -> tuple[list[Index], list[list[int]]] | None:
+        """The step's coordinates, and the strides along them of each operand and of its address."""
+        op, shape = step.op, domain(step)
+        views = [read.form.strides[: len(shape)] for read in step.reads]
+        if op.primitive is GATHER:
+            views = [(0,) * len(shape), views[1], op.parameter.strides]
+        elif op.primitive is SCATTER:
+            views.append(op.parameter[0].strides)
+        elif step.writes:
+            views.append(op.result.strides)
+        extents, strides = collapsed(shape, views)
+        found = coordinates(index, extents, self.extents)
+        return None if found is None else (found, strides)
+
+    def can_compute(self, step: Step, index: Index) -> bool:
+        return self._walk(step, index) is not None and not (is_long(step) and self.folding_axes(step, index) is None)
+
+    def include(self, step: Step, index: Index) -> Member:
+        walk = self._walk(step, index)
+        assert walk is not None
+        views = iter([combined(0, zip(walk[0], strides)) for strides in walk[1]])
+        reads = [
+            combined(operand.offset, [(next(views), 1)]) if isinstance(operand, Read) else None
+            for operand in step.operands
+        ]
+        member = Member(reads, address=next(views, Index()))
+        if isinstance(step.op.primitive, Reduction):
+            form, axes = step.op.form(0), self._fold_axes(step, index)
+            rank = len(step.op.result.shape)
+            strides = [stride for extent, stride in zip(form.shape[rank:], form.strides[rank:]) if extent > 1]
+            assert reads[0] is not None
+            member = Member([combined(0, [(reads[0], 1), (along(axes, strides), 1)])], axes)
+        self.members[step, index] = member
+        return member
+
+
+def group_for(step: Step, position: int) -> tuple[Group, Index]:
+    """A new group whose axes are the step's, and the index that runs over it."""
+    group = Group(step, position)
+    scanned = step.op.parameter if isinstance(step.op.primitive, Scan) else None
+    for dimension, extent in enumerate(domain(step)):
+        if extent > 1:
+            group.add_axis(extent, Role.FOLDED if dimension == scanned else Role.OUTER)
+    return group, counting(range(len(group.extents)), group.extents)

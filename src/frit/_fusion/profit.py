@@ -1,0 +1,110 @@
+"""Whether a fusion that is legal is also worth it. Costs are rough instructions for one element."""
+
+from math import prod
+
+from frit._fusion.graph import Step
+from frit._fusion.groups import Group, Role, folded_shape, is_long, stands_alone
+from frit._fusion.index import Index
+from frit._primitives.reduction import Reduction
+from frit._runtime.device import Target
+
+ACCESS = 6  # a load or a store
+SHARED_BY = 8  # A thread or a vector computes a broadcast value once for about this many elements.
+FEW = 4  # An outer axis this short is unrolled, so what does not vary along it is computed once.
+REPEAT_CUT = 320  # Past this cost, a kernel ends where its last operation recurs, so a long loop reuses one kernel.
+MOST_COST = 2000
+MOST_ARGUMENTS = 320  # CUDA takes 4 KB of them.
+MOST_COPIES = 200  # of one expression in a kernel, weighted by its cost
+HUGE_BYTES = 1 << 20
+LONGEST_SOLO_ROW = 1 << 15  # A longer row is left to one program only if there are rows enough for the whole device.
+
+Use = tuple[Group, Index]
+
+
+def unrolled_count(step: Step) -> int:
+    return prod(folded_shape(step)) if isinstance(step.op.primitive, Reduction) and not is_long(step) else 1
+
+
+class Profit:
+    """Looks at each step together with the cheap steps before it, back to whatever must be stored anyway."""
+
+    def __init__(self, steps: list[Step], sources: dict[Step, list[Step]], stored: set[Step], target: Target) -> None:
+        self.target = target
+        self.cost: dict[Step, float] = {}
+        self.reads: dict[Step, int] = {}  # a bit for each step on the way
+        self.source_bytes: dict[Step, int] = {}
+        self.fold: dict[Step, Step] = {}  # the long reduction, of the same size, that a step finishes
+        for step in steps:
+            if step.leaf:
+                continue
+            cost, reads, source_bytes = 0.0, 0, 0
+            for source, read in dict(zip(sources[step], step.reads)).items():
+                share = read.form.distinct / read.form.size
+                reads |= 1 << source.number
+                if source.leaf or source in stored or is_long(source) or stands_alone(source):
+                    cost += ACCESS * share
+                    source_bytes = max(source_bytes, source.nbytes)
+                else:
+                    cost += self.cost[source] * max(share, 1 / SHARED_BY)
+                    reads |= self.reads[source]
+                    source_bytes = max(source_bytes, self.source_bytes[source])
+                if source in self.fold and source.op.result.size == step.op.result.size:
+                    self.fold[step] = self.fold[source]
+            if is_long(step):
+                self.fold[step] = step
+            self.cost[step] = min((cost + step.op.primitive.cost) * unrolled_count(step), MOST_COST)
+            self.reads[step], self.source_bytes[step] = reads, source_bytes
+
+    def is_full(self, group: Group, step: Step) -> bool:
+        if group.cost > MOST_COST or group.arguments > MOST_ARGUMENTS:
+            return True
+        return group.cost > REPEAT_CUT and step.op is group.last.op and not self._is_huge(step)
+
+    def _is_huge(self, step: Step) -> bool:
+        return step.nbytes > max(HUGE_BYTES, 4 * self.source_bytes[step])
+
+    def suits_fold(self, group: Group, step: Step, index: Index) -> bool:
+        """A kernel that goes over a row twice cannot be split, and reads well only if the row is contiguous."""
+        axes = group.folding_axes(step, index)
+        if axes is None:
+            return False
+        takes_outer = any(group.roles[axis] is Role.OUTER for axis in axes)
+        if not (takes_outer or group.stores_folded or group.under_fold >> step.number & 1):
+            return True
+        form, rank = step.op.form(0), len(step.op.result.shape)
+        steps = [
+            (abs(stride), axis >= rank) for axis, stride in enumerate(form.strides) if stride and form.shape[axis] > FEW
+        ]
+        contiguous = not steps or min(steps)[1]
+        return contiguous and (
+            prod(folded_shape(step)) <= LONGEST_SOLO_ROW or step.op.result.size >= 2 * self.target.processors
+        )
+
+    def objection(self, step: Step, uses: list[Use]) -> str | None:
+        """Why computing the step at each of its uses would cost more than storing it; None if it would not."""
+        if any(self.is_full(group, step) for group, _ in uses):
+            return "the kernel that uses it is full"
+        if step in self.fold:
+            if len({group for group, _ in uses}) > 1 or (is_long(step) and len(uses) > 1):
+                return "a reduction would be repeated"
+            if all(self.suits_fold(group, self.fold[step], index) for group, index in uses):
+                return None
+            return "the reduction's rows are not those of the kernel that uses it, or are too few or not contiguous"
+        cost, size = self.cost[step], step.op.result.size
+        repeats = sum(self._evaluations(*use) for use in uses) / size
+        if self._is_huge(step) and len(uses) <= 32 and repeats <= 64:
+            return None
+        if len(uses) > 1 and len(uses) * cost > MOST_COPIES:
+            return "it is needed at too many places"
+        if cost > ACCESS + 2 and (repeats - 1) * cost > ACCESS * (1 + len(uses)) + self._launch() / size:
+            return "recomputing it at each use would cost more than storing it"
+        return None
+
+    def _launch(self) -> int:
+        return 1 << 26 if self.target.lanes > 1 else 1 << 16
+
+    @staticmethod
+    def _evaluations(group: Group, index: Index) -> float:
+        others = [axis for axis in group.axes(Role.OUTER, Role.FOLDED) if axis not in index.axes]
+        spread = prod(group.extents[axis] for axis in others if group.extents[axis] > FEW)
+        return prod(group.extents[axis] for axis in index.axes) * max(spread / SHARED_BY, 1)

@@ -1,0 +1,75 @@
+"""The launches and library calls that compute a graph, in order."""
+
+from dataclasses import dataclass, field
+
+from frit._fusion.describe import describe
+from frit._fusion.grouping import Grouping
+from frit._fusion.groups import Group, Role
+from frit._fusion.kernel import Kernel, Place, Pointer
+from frit._fusion.signature import Call, call_of
+from frit._fusion.splitting import scheduled
+from frit._primitives.library import Opaque
+from frit._runtime.device import Target
+
+
+@dataclass(eq=False)
+class Task:
+    group: Group
+    reads: list[Pointer]
+    writes: list[Pointer]
+    nbytes: int  # the least that it must move
+    kernel: Kernel | None = None  # None for a library call
+    call: Call | None = None
+    shifts: list[int] = field(default_factory=list)  # a library call's operands start this many bytes on
+
+    def places_read(self, pointer: Pointer) -> set[tuple[int, Place | None]]:
+        """The size of the elements read through a pointer, and where; None where that depends on data."""
+        assert self.kernel is not None
+        loads = (term for term in self.kernel.terms if term.pointer == pointer)
+        return {(term.dtype.itemsize, None if term.operands else term.place) for term in loads}
+
+    def may_replace(self, read: Pointer, written: Pointer) -> bool:
+        """Whether both may be the same address: each element is read only by the thread that then overwrites it."""
+        if self.kernel is None:
+            return False
+        store = next(store for store in self.kernel.stores if store.pointer == written)
+        return not store.scatter and self.places_read(read) == {(store.dtype.itemsize, store.place)}
+
+    @property
+    def is_elementwise(self) -> bool:
+        return self.kernel is not None and not self.kernel.axes(Role.FOLDED)
+
+
+def _library_task(group: Group, grouping: Grouping) -> Task:
+    step = group.last
+    reads = [
+        Pointer("step", grouping.originals[read.source].number)
+        if read.window is None
+        else Pointer("window", read.window)
+        for read in step.reads
+    ]
+    nbytes = step.nbytes + sum(read.form.distinct * read.form.dtype.itemsize for read in step.reads)
+    shifts = [read.offset * read.form.dtype.itemsize for read in step.reads]
+    return Task(group, reads, [Pointer("step", step.number)], nbytes, shifts=shifts)
+
+
+def tasks_of(grouping: Grouping, target: Target, target_aligned: bool) -> tuple[list[Task], dict[Pointer, int]]:
+    """The tasks, and the bytes of each array that they fill."""
+    tasks = []
+    sizes = {Pointer("step", step.number): step.nbytes for step in grouping.stored if not step.writes}
+
+    def new_scratch(nbytes: int) -> Pointer:
+        pointer = Pointer("scratch", len(sizes))
+        sizes[pointer] = nbytes
+        return pointer
+
+    for group in grouping.groups:
+        if isinstance(group.last.op.primitive, Opaque):
+            tasks.append(_library_task(group, grouping))
+            continue
+        for kernel, schedule in scheduled(describe(group, grouping, target_aligned), target, new_scratch):
+            reads = list(dict.fromkeys(term.pointer for term in kernel.terms if term.pointer))
+            moved = {pointer: kernel.reach(place) * dtype.itemsize for pointer, dtype, place in kernel.accesses()}
+            writes = [store.pointer for store in kernel.stores]
+            tasks.append(Task(group, reads, writes, sum(moved.values()), kernel, call_of(kernel, schedule, target)))
+    return tasks, sizes
