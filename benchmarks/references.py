@@ -18,42 +18,42 @@ def case(name, shrink):
     return (workloads.cases(shrink) | more_workloads.cases(shrink))[name]
 
 
-def _by_rows(count, rows, compute):
-    return numpy.concatenate([compute(slice(start, start + rows)) for start in range(0, count, rows)])
+def _in_float64(program, *inputs):
+    """The program's answer, rounded to the dtype that it should return."""
+    wide = [array.astype("float64") if array.dtype == "float32" else array for array in inputs]
+    answer = numpy.asarray(program(numpy, *wide))
+    is_single = answer.dtype == "float64" and any(array.dtype == "float32" for array in inputs)
+    return answer.astype("float32") if is_single else answer
 
 
-def _option_price(*columns):
-    return _by_rows(len(columns[0]), 1 << 13, lambda rows: workloads.option_price(numpy, *(c[rows] for c in columns)))
+def _pull(xp, targets, position, mass):
+    d = position.T[:, None, :] - targets.T[:, :, None]
+    r2 = xp.sum(d * d, axis=0) + 0.01
+    return xp.sum(d * (mass / (r2 * xp.sqrt(r2))), axis=-1).T
 
 
-def _nearest_centre(points, centres):
-    return _by_rows(len(points), 64, lambda rows: workloads.nearest_centre(numpy, points[rows], centres))
+def _answer(name, program, inputs):
+    """Works a few rows at a time where one piece would take gigabytes and many seconds."""
 
+    def in_pieces(height, program, cut, whole=()):
+        rows = [slice(start, start + height) for start in range(0, len(cut[0]), height)]
+        return numpy.concatenate([_in_float64(program, *(array[part] for array in cut), *whole) for part in rows])
 
-def _gravity(position, mass):
-    def pull_on(rows):
-        d = position.T[:, None, :] - position.T[:, rows, None]
-        r2 = (d * d).sum(axis=0) + 0.01
-        return (d * (mass / (r2 * numpy.sqrt(r2)))).sum(axis=-1).T
-
-    return _by_rows(len(position), 4, pull_on)
-
-
-# In one piece, these would take gigabytes and many seconds.
-_IN_PIECES = {"option_price": _option_price, "nearest_centre": _nearest_centre, "gravity": _gravity}
+    if name in ("option_price", "add"):
+        return in_pieces(8192, program, inputs)
+    if name == "nearest_centre":
+        return in_pieces(64, program, inputs[:1], inputs[1:])
+    if name == "gravity":
+        return in_pieces(8, _pull, inputs[:1], inputs)
+    return _in_float64(program, *inputs)
 
 
 def prepare(name, shrink, folder):
-    """The answer is worked out in float64, then rounded to the dtype that the program should return."""
     program, make_inputs = case(name, shrink)
     inputs = make_inputs()
     for position, array in enumerate(inputs):
         numpy.save(folder / f"{name}.input{position}.npy", array)
-    wide = [array.astype("float64") if array.dtype == "float32" else array for array in inputs]
-    answer = numpy.asarray(_IN_PIECES[name](*wide) if name in _IN_PIECES else program(numpy, *wide))
-    if answer.dtype == "float64" and any(array.dtype == "float32" for array in inputs):
-        answer = answer.astype("float32")
-    numpy.save(folder / f"{name}.answer.npy", answer)
+    numpy.save(folder / f"{name}.answer.npy", _answer(name, program, inputs))
 
 
 def load_inputs(name, folder):
