@@ -1,0 +1,42 @@
+"""Checks the settings, and replaces this process with the interpreter that runs the user's program."""
+
+import os
+import sys
+from typing import NoReturn
+
+from frit._cli.orders import STARTUP_PATH, Orders
+from frit._config import settings
+
+
+def check_settings() -> None:
+    """Raises now what the program would meet at its first array. Usual values need neither NumPy nor a device."""
+    _ = settings.jit, settings.fallback
+    names = ["cpu"] if os.environ.get("FRIT_THREADS") else []
+    if settings.device not in (None, "cpu") and not _is_card(settings.device):
+        names.append(settings.device)
+    for name in names:
+        from frit._runtime.devices import get_device
+
+        get_device(name)
+
+
+def _is_card(name: str) -> bool:
+    from frit._runtime.cuda.census import count_cards
+
+    return name.startswith("cuda") and any(name in ("cuda", f"cuda:{index}") for index in range(count_cards()))
+
+
+def _interpreter_options() -> list[str]:
+    """Those of `python OPTIONS -m frit`, except -E, -I and -S, which would keep sitecustomize.py from loading."""
+    flags = sys.flags
+    counts = {"-O": flags.optimize, "-B": flags.dont_write_bytecode, "-b": flags.bytes_warning}
+    counts |= {"-s": flags.no_user_site, "-P": flags.safe_path, "-u": getattr(sys.stdout, "write_through", 0)}
+    options = [option for option, count in counts.items() for _ in range(count)]
+    options += [f"-W{rule}" for rule in sys.warnoptions]
+    return options + [f"-X{name}" if value is True else f"-X{name}={value}" for name, value in sys._xoptions.items()]
+
+
+def launch(orders: Orders, arguments: list[str]) -> NoReturn:
+    orders.write()
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [STARTUP_PATH, os.environ.get("PYTHONPATH")]))
+    os.execv(sys.executable, [sys.executable, *_interpreter_options(), *arguments])
