@@ -1,0 +1,35 @@
+# `make demo` and `make test` work on a fresh clone: each sets up .venv with what it needs.
+
+SHELL := bash
+PYTHON ?= python3
+BIN := .venv/bin
+PICTURES := build/demo
+KMEANS := examples/kmeans_colours.py
+CUDA = $(shell $(PYTHON) -c 'import ctypes; ctypes.CDLL("libcuda.so.1"); print(",cuda")' 2>/dev/null)
+
+.PHONY: demo test
+
+demo: export TIMEFORMAT := took %2R s
+demo: .venv/installed-demo
+	@mkdir -p $(PICTURES)
+	@echo; echo "python $(KMEANS)"
+	@time $(BIN)/python $(KMEANS) -o $(PICTURES)/python.png
+	@echo; echo "frit run $(KMEANS)"
+	@time $(BIN)/frit run $(KMEANS) -o $(PICTURES)/frit.png
+	@cmp $(PICTURES)/python.png $(PICTURES)/frit.png
+	@echo; echo "$(PICTURES)/python.png and $(PICTURES)/frit.png are the same, byte for byte."
+
+test: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n auto
+
+# The stem is the name of an extra in pyproject.toml.
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*$(CUDA)]'
+	@touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
