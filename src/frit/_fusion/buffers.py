@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from frit._fusion.kernel import Pointer
+from frit._fusion.kernels.kernel import Pointer
 from frit._fusion.tasks import Task
 
 DONATED_BYTES = 1 << 20  # A smaller input is not worth taking over.

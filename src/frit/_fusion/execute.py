@@ -57,23 +57,22 @@ class Known:
 
     def __init__(self, trace: Trace) -> None:
         self.expected = trace.expected_references()
-        self.variants: Memo[tuple[bytes, bytes, bool], Variant] = Memo(16)
+        self.variants: Memo[tuple[bytes, tuple[int, ...], bool], Variant] = Memo(16)
 
 
 _known: Memo[tuple[Any, ...], Known] = Memo(2048)
 
 
 def prepare(roots: list[Node], destination_address: int = 0) -> tuple[Trace, Variant, list[int]]:
-    """The trace of distinct `roots`, the first of them pending, its variant, and each node's number of holders."""
+    """The trace of distinct `roots`, the first of them pending, its variant, and its expected references."""
     trace = Trace(roots)
     known = _known.get(trace.key) or _known.keep(trace.key, Known(trace))
-    holders = trace.holders(known.expected)
-    state = (bytes(map(bool, holders)), trace.revisits(), destination_address % VECTOR_BYTES == 0)
+    state = (trace.held(known.expected), trace.revisited, destination_address % VECTOR_BYTES == 0)
     variant = known.variants.get(state)
     if variant is None:
-        steps = steps_of(trace, state[0], state[1])
+        steps = steps_of(trace, state[0])
         variant = known.variants.keep(state, Variant(steps, roots[0].op.result.device, state[2]))
-    return trace, variant, holders
+    return trace, variant, known.expected
 
 
 def compute(roots: list[Node], destination: Destination | None = None) -> None:

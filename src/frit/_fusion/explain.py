@@ -3,7 +3,7 @@
 from collections import Counter
 from textwrap import indent
 
-from frit._fusion import binaries
+from frit._fusion.kernels import binaries
 from frit._fusion.plan import Plan
 
 

@@ -46,9 +46,9 @@ class Step:
         return not self.leaf and self.op.primitive in (WRITE, SCATTER)
 
 
-def steps_of(trace: Trace, held: bytes, revisited: bytes) -> list[Step]:
+def steps_of(trace: Trace, held: bytes) -> list[Step]:
     """Every step, each after its sources."""
-    steps = [Step(n, held=bool(held[n]), revisited=bool(revisited[n])) for n in range(len(trace.nodes))]
+    steps = [Step(n, held=bool(held[n]), revisited=n in trace.revisited) for n in range(len(trace.nodes))]
     entries = iter(trace.key)
     for step in steps[: next(entries)]:
         step.root = True

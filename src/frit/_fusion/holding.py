@@ -44,7 +44,8 @@ def settlement(steps: list[Step], stored: set[Step]) -> tuple[list[int], list[in
     They are the stored steps that something still refers to, the held ones that stay recipes, and the leaves that those
     recipes need.
     """
-    settled, recipes, needed = [], [], set()
+    settled, recipes = [], []
+    needed: set[Step] = set()
     for step in reversed(steps):
         if step.leaf or step.writes or not (step.held or step.root or step in needed):
             continue

@@ -3,11 +3,11 @@
 from math import gcd
 from typing import NamedTuple
 
-from frit._fusion.kernel import Place
+from frit._fusion.kernels.kernel import Place
 
 
 class Footprint(NamedTuple):
-    """In bytes from an address: everything lies in [low, high), and within `width` of low plus a multiple of `period`."""
+    """In bytes from an address: all lies in [low, high), within `width` of low plus a multiple of `period`."""
 
     low: int
     high: int

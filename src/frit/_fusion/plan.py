@@ -9,13 +9,13 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from frit._fusion import binaries
 from frit._fusion.buffers import assign_buffers
+from frit._fusion.cutting.grouping import Grouping
 from frit._fusion.graph import Scalar, Step
-from frit._fusion.grouping import Grouping
 from frit._fusion.holding import kept_steps, settlement
 from frit._fusion.interpret import Destination
-from frit._fusion.kernel import Pointer
+from frit._fusion.kernels import binaries
+from frit._fusion.kernels.kernel import Pointer
 from frit._fusion.overlap import Footprint, footprint
 from frit._fusion.tasks import Task, tasks_of
 from frit._fusion.trace import Trace
@@ -157,7 +157,7 @@ class Plan:
         return [self._issue_of(task) for task in self.tasks]
 
     def _with_replays(self, singly: list[Issue]) -> list[Issue]:
-        issues = []
+        issues: list[Issue] = []
         for is_kernel, run in groupby(zip(self.tasks, singly), lambda pair: pair[0].call is not None):
             tasks, each = zip(*run)
             issues += [self._replay_of(tasks)] if is_kernel and len(tasks) >= REPLAY_FROM_KERNELS else each

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from frit._fusion.describe import describe
-from frit._fusion.grouping import Grouping
-from frit._fusion.groups import Group, Role
-from frit._fusion.kernel import Kernel, Place, Pointer
-from frit._fusion.signature import Call, call_of
-from frit._fusion.splitting import scheduled
+from frit._fusion.cutting.grouping import Grouping
+from frit._fusion.cutting.groups import Group, Role
+from frit._fusion.kernels.describe import describe
+from frit._fusion.kernels.kernel import Kernel, Place, Pointer
+from frit._fusion.kernels.signature import Call, call_of
+from frit._fusion.kernels.splitting import scheduled
 from frit._primitives.library import Opaque
 from frit._runtime.device import Target
 

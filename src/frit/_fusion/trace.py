@@ -1,6 +1,7 @@
 """Reads a pending graph into a key for the plan cache, and the pointers and scalars that differ from run to run."""
 
-from operator import attrgetter, sub
+from itertools import islice
+from operator import gt
 from sys import getrefcount
 from typing import Any
 
@@ -8,15 +9,8 @@ from frit._primitives.node import Node
 
 VECTOR_BYTES = 16
 
-_revisited = attrgetter("revisited")
-
-
-def _reference_counts(nodes: list[Node]) -> list[int]:
-    return list(map(getrefcount, nodes))
-
-
-# What `_reference_counts` reports for a node that only the list refers to.
-_LISTED = _reference_counts([Node()])[0]
+# The reference count of a node that only a list refers to, as `map` sees it.
+_LISTED = next(map(getrefcount, [Node()]))
 
 
 class Trace:
@@ -27,54 +21,47 @@ class Trace:
     so that `a[i]` is the same graph for every i.
     """
 
-    __slots__ = ("key", "nodes", "scalars", "windows")
+    __slots__ = ("key", "nodes", "revisited", "scalars", "windows")
 
     def __init__(self, roots: list[Node]) -> None:
         nodes = list(roots)
         numbers = {root: number for number, root in enumerate(roots)}
         key: list[Any] = [len(roots)]
         scalars: list[Any] = []
-        shifted = []
-        note, find = key.append, numbers.get
+        unusual = []
+        count = len(nodes)
         for node in nodes:
             if node.buffer is not None:
-                note(node.buffer.address % VECTOR_BYTES)
+                key.append(node.buffer.address % VECTOR_BYTES)
                 continue
-            note(node.op)
+            key.append(node.op)
             for source in node.inputs:
                 if type(source) is Node:
-                    number = find(source)
-                    if number is None:
-                        number = numbers[source] = len(nodes)
+                    number = numbers.setdefault(source, count)
+                    key.append(number)
+                    if number == count:
                         nodes.append(source)
-                    note(number)
+                        count += 1
                 else:
                     scalars.append(source)
-            if node.offsets is not None:
-                shifted.append(node)
+            if node.offsets is not None or node.revisited:
+                unusual.append(node)
 
+        self.revisited = tuple([numbers[node] for node in unusual if node.revisited]) if unusual else ()
         windows: dict[tuple[int, int], int] = {}
-        for node in shifted:
+        for node in unusual:
             for position, offset in enumerate(node.offsets or ()):
                 if not offset:
                     continue
                 source = node.inputs[position]
                 if source.buffer is None:
-                    note((numbers[node], position, offset, None))
+                    key.append((numbers[node], position, offset, None))
                 else:
                     start = offset * node.op.form(position).dtype.itemsize
                     window = windows.setdefault((numbers[source], start), len(windows))
-                    note((numbers[node], position, (source.buffer.address + start) % VECTOR_BYTES, window))
+                    key.append((numbers[node], position, (source.buffer.address + start) % VECTOR_BYTES, window))
         self.nodes, self.key, self.scalars = nodes, tuple(key), scalars
         self.windows = list(windows)  # (node number, first byte)
-
-    def holders(self, expected: list[int]) -> list[int]:
-        """For each node, how many things outside the graph refer to it: arrays, storages and other pending nodes.
-
-        CPython's reference counts already say so, at no cost to recording. A stray reference, such as a local variable,
-        only makes a node look held, which costs time and never a result.
-        """
-        return list(map(sub, _reference_counts(self.nodes), expected))
 
     def expected_references(self) -> list[int]:
         """The reference count of each node if it had no holder but the graph, and the caller's list of roots."""
@@ -86,5 +73,13 @@ class Trace:
                     expected[numbers[id(source)]] += 1
         return expected
 
-    def revisits(self) -> bytes:
-        return bytes(map(_revisited, self.nodes))
+    def held(self, expected: list[int]) -> bytes:
+        """For each node, whether something outside the graph refers to it: an array, a storage or a pending node.
+
+        CPython's reference counts already say so, at no cost to recording. A stray reference, such as a local variable,
+        only makes a node look held, which costs time and never a result.
+        """
+        return bytes(map(gt, map(getrefcount, self.nodes), expected))
+
+    def holders(self, number: int, expected: list[int]) -> int:
+        return next(map(getrefcount, islice(self.nodes, number, None))) - expected[number]

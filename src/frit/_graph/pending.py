@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from operator import call, sub
 from sys import getrefcount
 from typing import Any
 from weakref import ref
@@ -23,7 +24,7 @@ recorded: list[ref[Node]] = []
 def alive() -> list[Node]:
     """The pending nodes, in program order."""
     count = len(recorded)  # Other threads may append meanwhile.
-    nodes = [node for node in [link() for link in recorded[:count]] if node is not None and node.buffer is None]
+    nodes = [node for node in filter(None, map(call, recorded[:count])) if node.buffer is None]
     recorded[:count] = map(ref, nodes)
     return nodes
 
@@ -83,11 +84,9 @@ def _abandoned_bytes() -> int:
     """The bytes of computed nodes that only pending ones refer to."""
     readers = Counter(source for node in alive() for source in _sources(node) if source.buffer is not None)
     readers[Node()] = 0  # Its count is that of a node with no holder.
-    references = [getrefcount(node) - count for node, count in readers.items()]
+    references = list(map(sub, map(getrefcount, readers), readers.values()))
     return sum(
-        node.buffer.nbytes  # type: ignore[union-attr]
-        for node, count in zip(list(readers)[:-1], references)
-        if count <= references[-1]
+        node.buffer.nbytes for node, count in zip(readers, references) if node.buffer and count <= references[-1]
     )
 
 

@@ -109,9 +109,10 @@ def _write_fused(target: Value, op: Operation, operands: Sequence[Any]) -> bool:
     buffer, offset = buffer_of(target)
     start = offset * form.dtype.itemsize
     roots = [_root(op, operands), storage.node]
-    trace, variant, holders = prepare(roots, buffer.address + start)
+    trace, variant, expected = prepare(roots, buffer.address + start)
     runner = variant.runner()
-    if holders[1] == 1 and 1 not in runner.needed and not runner.overlaps(trace, (buffer, start)):
+    private = trace.holders(1, expected) == 1 and 1 not in runner.needed  # Only the storage has its node.
+    if private and not runner.overlaps(trace, (buffer, start)):
         runner.run(trace, (buffer, start))
         return True
     # A stencil: fill a new buffer and copy the margins, rather than make a temporary and copy the middle.

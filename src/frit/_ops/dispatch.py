@@ -4,6 +4,7 @@ The fast functions repeat the little of `_graph.record` that fresh operands need
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from weakref import ref
 
@@ -11,23 +12,23 @@ from frit._graph.pending import budget, recorded
 from frit._graph.value import Value
 from frit._memo import Memo
 from frit._ops.elementwise import Rule
-from frit._primitives.node import Node
+from frit._primitives.form import Form
+from frit._primitives.node import Node, Operation
 
-_new = object.__new__
 _SMALL = 127  # Integers from 0 to this fit every dtype, and need no check.
 
 
 class Dispatcher:
     """Remembers the rules of one elementwise function of one door, by its operands' forms and types.
 
-    `resolve(*operands)` gives the Rule for arrays of class `cls` and numbers, and must depend on nothing but their forms
-    and types. When it gives None, `otherwise(*operands)` is the result, and nothing is remembered.
+    `resolve(*operands)` gives the Rule for arrays of class `cls` and numbers, and must depend only on their forms and
+    types. When it gives None, `otherwise(*operands)` is the result, and nothing is remembered.
     """
 
     def __init__(self, cls: type[Value], resolve: Callable[..., Rule | None], otherwise: Callable[..., Any]) -> None:
         self.cls, self.resolve, self.otherwise = cls, resolve, otherwise
         self.rules: Memo[tuple[Any, ...], Rule] = Memo(1024)
-        self._direct: Memo[Any, Rule] = Memo(1024)  # those that the fast functions may use
+        self._direct: Memo[Any, tuple[Operation, Form]] = Memo(1024)  # those that the fast functions may use
 
     def forget(self) -> None:
         self.rules.clear()
@@ -44,17 +45,18 @@ class Dispatcher:
             self.rules.keep(key, rule)
             plain = all(key[position] is int or key[position] is convert for position, convert in rule.scalars)
             if plain and rule.form.size:
-                self._direct.keep(key if len(key) > 1 else key[0], rule)
+                self._direct.keep(key if len(key) > 1 else key[0], (rule.op, rule.form))
         return rule.apply(cls, operands)
 
     def unary(self) -> Callable[[Any], Any]:
         cls, find, general = self.cls, self._direct.get, self.call
+        new_value = partial(object.__new__, cls)
 
         def call(a: Any) -> Any:
             if type(a) is not cls or (source := a._node) is None or (rule := find(a._form)) is None:
                 return general(a)
-            node, value = Node(), _new(cls)
-            node.op, value._form, _ = rule
+            node, value = Node(), new_value()
+            node.op, value._form = rule
             node.inputs = (source,)
             node.offsets = node.buffer = None
             node.revisited = False
@@ -62,13 +64,14 @@ class Dispatcher:
             recorded.append(ref(node))
             if len(recorded) > budget.limit:
                 del node, source
-                budget.check(rule.op)
+                budget.check(rule[0])
             return value
 
         return call
 
     def binary(self) -> Callable[[Any, Any], Any]:
         cls, find, general = self.cls, self._direct.get, self.call
+        new_value = partial(object.__new__, cls)
 
         def call(a: Any, b: Any) -> Any:
             x, y = a, b
@@ -86,8 +89,8 @@ class Dispatcher:
             if rule is None or x is None or y is None:
                 del x, y
                 return general(a, b)
-            node, value = Node(), _new(cls)
-            node.op, value._form, _ = rule
+            node, value = Node(), new_value()
+            node.op, value._form = rule
             node.inputs = (x, y)
             node.offsets = node.buffer = None
             node.revisited = False
@@ -95,7 +98,7 @@ class Dispatcher:
             recorded.append(ref(node))
             if len(recorded) > budget.limit:
                 del node, x, y
-                budget.check(rule.op)
+                budget.check(rule[0])
             return value
 
         return call

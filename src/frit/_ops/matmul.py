@@ -48,7 +48,7 @@ def _by_reduction(left: V, right: V, dtype: DType) -> V:
     columns = view(right, b.viewed((*b.shape[:-2], 1, *b.shape[-2:]), (*b.strides[:-2], 0, *b.strides[-2:])))
     terms = compute_in(dtype.working, "multiply", rows, columns)
     total = reduce("add", terms, [len(terms._form.shape) - 2], dtype.working)
-    return copy(total, dtype, range(len(total._form.shape)))  # type: ignore[no-any-return]
+    return copy(total, dtype, range(len(total._form.shape)))
 
 
 def matmul(left: V, right: V, dtype: DType) -> V:

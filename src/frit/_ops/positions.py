@@ -47,7 +47,7 @@ class _Selection:
     def __init__(self, form: Form, picks: Sequence[Pick], place: int, trusted: bool) -> None:
         common_device([form, *(index._form for _, index in picks)])
         self.form, self.place = form, place
-        self.picked = broadcast_shapes([index._form.shape for _, index in picks])
+        self.picked: Shape = broadcast_shapes([index._form.shape for _, index in picks])
         rest = [axis for axis in range(len(form.shape)) if axis not in dict(picks)]
         shape, strides = form.permuted(rest).shape, form.permuted(rest).strides
         self.shape = (*shape[:place], *self.picked, *shape[place:])
@@ -56,7 +56,7 @@ class _Selection:
         if not trusted:
             for number, (axis, index) in enumerate(picks):
                 extent = form.shape[axis]
-                if not extent and prod(self.picked):
+                if not extent and 0 not in self.picked:
                     raise out_of_bounds(int(peek(index).flat[0]), -1, axis)
                 self.picks[number] = (axis, checked(index, -extent, extent - 1, out_of_bounds, axis))
 
@@ -108,7 +108,7 @@ def _last_of_each(selection: _Selection, valid: Any) -> Value:
     _put(latest, addressing, shape, [(-1, _INDEX), *where])
     _put(latest, addressing, shape, [(turns, turns._form), *where], "max")
     last = compute_in(_INDEX, "equal", gather(latest, [(0, slots)], 0, trusted=True), turns, result=_BOOL)
-    return compute_in(_BOOL, "bitwise_and", last, valid)  # type: ignore[no-any-return]
+    return compute_in(_BOOL, "bitwise_and", last, valid)
 
 
 def scatter(

@@ -36,7 +36,7 @@ class Elementwise(Primitive):
             from frit._primitives.complex_formulas import FORMULAS
 
             return FORMULAS[self.name](*numbers)
-        return self.formula(*numbers)  # type: ignore[no-any-return]
+        return self.formula(*numbers)
 
     def lower(self, loop: Sequence[DType], result: DType, operands: Sequence[Number]) -> Number:
         numbers = [convert(operand, dtype) for operand, dtype in zip(operands, loop)]
@@ -55,7 +55,7 @@ class Generic(Elementwise):
     """One whose formula serves real and complex numbers alike."""
 
     def combine(self, *numbers: Number) -> Number:
-        return self.formula(*numbers)  # type: ignore[no-any-return]
+        return self.formula(*numbers)
 
 
 def _copy(source: Any, out: Array, casting: Any) -> None:

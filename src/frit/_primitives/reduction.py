@@ -23,6 +23,8 @@ State = Sequence[Tile]
 class Fold(Primitive):
     """Folds with the ufunc of the same name, in the working type of its result."""
 
+    counts_positions = False  # whether its state ends with a position along the folded axes
+
     def __init__(self, ufunc: str) -> None:
         self.ufunc = UFUNCS[ufunc]
         self.name = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}.get(ufunc, ufunc)
@@ -44,7 +46,7 @@ class Fold(Primitive):
     def start(self, builder: Builder, accumulator: DType, index: DType) -> State:
         return parts(literal(builder, self.identity(accumulator), accumulator))
 
-    def element(self, number: Number, accumulator: DType, position: Tile) -> State:
+    def element(self, number: Number, accumulator: DType) -> State:
         return parts(convert(number, accumulator))
 
     def merge(self, left: State, right: State) -> State:
@@ -71,6 +73,7 @@ class ArgReduction(Reduction):
     """The first position of the extreme, or of a NaN, counting through the folded axes in C order."""
 
     cost = 3
+    counts_positions = True
 
     def __init__(self, ufunc: str) -> None:
         super().__init__(ufunc)
@@ -81,9 +84,6 @@ class ArgReduction(Reduction):
 
     def start(self, builder: Builder, accumulator: DType, index: DType) -> State:
         return [*super().start(builder, accumulator, index), builder.constant(0, index)]
-
-    def element(self, number: Number, accumulator: DType, position: Tile) -> State:
-        return [*super().element(number, accumulator, position), position]
 
     def _beats(self, a: Tile, b: Tile) -> Tile:
         return ~(a <= b if self.name == "argmax" else a >= b) & ~formulas.isnan(b)

@@ -115,7 +115,7 @@ class Body:
         if value.size == 1:
             return self.context.scalars[value]
         if (array := self.context.arrays.get(value)) is not None:
-            if any([self._side(bound, index[axis]) is False for axis, bound in array.bounds.items()]):
+            if False in [self._side(bound, index[axis]) for axis, bound in array.bounds.items()]:
                 return None
             return f"({c_syntax.from_memory(value.type, f'{array.name}[{position(value.shape, index)}]')})"
         if (side := self._side_of_mask(value, index)) is not None:

@@ -6,7 +6,8 @@ from frit._compiler import c_math, ir
 from frit._compiler.patterns import Pattern
 
 # A longer chain of dependent instructions leaves the processor idle, since it cannot see the next turn of the loop.
-LONGEST_CHAIN = 64
+# One such cut shows a kernel to be bound by latency, and its later chains are kept shorter.
+LONGEST_CHAIN, SHORT_CHAIN = 80, 24
 _LATENCIES = {**dict.fromkeys(ir.MATH, 20), **dict.fromkeys(("div", "sqrt", "rsqrt"), 4)}
 _LATENCIES |= dict.fromkeys(("fabs", "floor", "ceil", "trunc", "rint", "copysign"), 1)
 
@@ -48,6 +49,7 @@ class Stager:
         self.stages = [Stage(None)]
         self._made: dict[ir.Value, int] = {}  # the stage in or after which a value is made
         self._chain: dict[ir.Value, int] = {}
+        self._longest = LONGEST_CHAIN
         self._last_read = self._last_write = 0
 
     def _stage_of(self, value: ir.Value) -> int:
@@ -68,7 +70,7 @@ class Stager:
         elif shaped.size == 1:
             place = max(latest, floor)
             self.stages[place].after.append(op)
-        elif op.name in ir.VIEWS or shaped in self.recomputable and op.results:
+        elif op.name in ir.VIEWS or (op.results and shaped in self.recomputable):
             place = latest
         else:
             place = self._nest(op, shaped.shape, floor, writes)
@@ -94,9 +96,11 @@ class Stager:
                 continue
             length = chain + max((self._chain[v] for v in direct if self._stage_of(v) == place), default=0)
             ordered = writes or op.name == "load"
+            if chain and length > self._longest:
+                self._longest = SHORT_CHAIN
+                break
             if (
-                (chain and length > LONGEST_CHAIN)
-                or (writes and stage.guarded)
+                (writes and stage.guarded)
                 or (guarded and any(other.name in ir.EFFECTS for other in stage.ops))
                 or (
                     ordered

@@ -8,10 +8,10 @@ from collections import defaultdict
 from math import prod
 from typing import Any
 
+from frit._fusion.cutting.groups import Group, Role, group_for, is_long, stands_alone
+from frit._fusion.cutting.index import Index
+from frit._fusion.cutting.profit import Profit, Use, unrolled_count
 from frit._fusion.graph import Read, Scalar, Step
-from frit._fusion.groups import Group, Role, group_for, is_long, stands_alone
-from frit._fusion.index import Index
-from frit._fusion.profit import Profit, Use, unrolled_count
 from frit._primitives.library import Opaque
 from frit._primitives.movement import GATHER
 from frit._runtime.device import Target

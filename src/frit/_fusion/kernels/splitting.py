@@ -8,11 +8,10 @@ from dataclasses import replace
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
-from frit._fusion.groups import Role
-from frit._fusion.index import counting
-from frit._fusion.kernel import Kernel, Place, Pointer, Store, Term
-from frit._fusion.schedule import Schedule, schedule
-from frit._primitives.reduction import ArgReduction
+from frit._fusion.cutting.groups import Role
+from frit._fusion.cutting.index import counting
+from frit._fusion.kernels.kernel import Kernel, Place, Pointer, Store, Term
+from frit._fusion.kernels.schedule import Schedule, schedule
 from frit._runtime.device import Target
 
 Scheduled = tuple[Kernel, Schedule]
@@ -20,8 +19,8 @@ NewScratch = Callable[[int], Pointer]  # takes the bytes
 
 
 def _state_dtypes(term: Term) -> list[DType]:
-    primitive, accumulator = term.detail
-    if isinstance(primitive, ArgReduction):
+    accumulator = term.detail.accumulator
+    if term.detail.primitive.counts_positions:
         return [accumulator, dtypes.int64]
     return [accumulator.real] * (2 if accumulator.kind == "c" else 1)
 
@@ -73,20 +72,14 @@ class _Splitter:
             merges.get(number) or term._replace(operands=tuple(operand + shift for operand in term.operands))
             for number, term in enumerate(self.kernel.terms)
         ]
-        late = [
-            store._replace(
-                term=store.term + shift,
-                scatter=store.scatter and (store.scatter[0] + shift, store.scatter[1] + shift, store.scatter[2]),
-            )
-            for store in late
-        ]
+        late = [store.renumbered(shift.__add__) for store in late]
         joining = self.over_pieces(second, late)
         return [(self.with_body(first, early), self.schedule), (joining, schedule(joining, target))]
 
     def scan(self, number: int, target: Target) -> list[Scheduled]:
         terms = list(self.kernel.terms)
         scan = terms[number]
-        accumulator = scan.detail[1]
+        accumulator = scan.detail.accumulator
         totals, running = self.scratch(accumulator), self.scratch(accumulator)
         summing = self.with_body(
             [*terms[:number], Term("reduce", accumulator, scan.operands, scan.detail)],

@@ -10,8 +10,8 @@ from enum import Enum
 from math import prod
 from typing import NamedTuple
 
+from frit._fusion.cutting.index import Index, along, collapsed, combined, coordinates, counting, covers
 from frit._fusion.graph import Read, Step
-from frit._fusion.index import Index, along, collapsed, combined, coordinates, counting, covers
 from frit._primitives.form import Shape
 from frit._primitives.library import Opaque
 from frit._primitives.movement import GATHER, SCATTER

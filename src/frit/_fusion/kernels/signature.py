@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
-from frit._fusion.groups import SHORT, Role
-from frit._fusion.kernel import Kernel, Place, Pointer, Store, Term
-from frit._fusion.schedule import CPU_PROGRAM_COST, Schedule, ceil_div, cost_of
+from frit._fusion.cutting.groups import SHORT, Role
+from frit._fusion.kernels.kernel import Kernel, Place, Pointer, Store, Term
+from frit._fusion.kernels.schedule import CPU_PROGRAM_COST, Schedule, ceil_div, cost_of
 from frit._fusion.trace import VECTOR_BYTES
 from frit._runtime.device import Target
 
@@ -35,8 +35,8 @@ class Signature(NamedTuple):
     looped: bool  # whether the folded axes take more than one tile
     steps: Size  # the tiles of the folded axes that one program takes
     tiles: Size  # the tiles of the outer axes that one program takes
-    index: DType
-    position: DType  # for positions along the folded axes
+    index_dtype: DType
+    position_dtype: DType  # for positions along the folded axes
     pointers: tuple[tuple[DType, bool], ...]  # the type pointed to, and whether the address is aligned
     scalars: tuple[DType, ...]
     divisors: tuple[int, ...]  # one for each integer argument

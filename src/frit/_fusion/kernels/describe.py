@@ -1,14 +1,14 @@
 """Turns a group of steps into a kernel's expression, over as few axes as will do."""
 
 from frit import _dtypes as dtypes
+from frit._fusion.cutting.grouping import Grouping
+from frit._fusion.cutting.groups import Group, Member, Role, is_long
+from frit._fusion.cutting.index import Index, counting
 from frit._fusion.graph import Read, Scalar, Step
-from frit._fusion.grouping import Grouping
-from frit._fusion.groups import Group, Member, Role, is_long
-from frit._fusion.index import Index, counting
-from frit._fusion.kernel import Kernel, Place, Pointer, Store, Term
+from frit._fusion.kernels.kernel import FoldUse, Kernel, Place, Pointer, Store, Term
 from frit._primitives.elementwise import Elementwise
 from frit._primitives.movement import CHECK, GATHER, IOTA, SCATTER
-from frit._primitives.reduction import ArgReduction, Fold, Scan
+from frit._primitives.reduction import Fold, Scan
 
 
 class _Describer:
@@ -58,13 +58,13 @@ class _Describer:
         assert isinstance(primitive, Fold)
         accumulator = primitive.accumulator(op.form(0).dtype, dtype)
         if isinstance(primitive, Scan):
-            return Term("scan", dtype, operands, (primitive, accumulator))
-        if isinstance(primitive, ArgReduction):
+            return Term("scan", dtype, operands, FoldUse(primitive, accumulator))
+        if primitive.counts_positions:
             position = self.place(counting(member.folded, self.group.extents))
             operands += (self.add(Term("position", dtypes.int64, place=position)),)
         if is_long(step):
-            return Term("reduce", dtype, operands, (primitive, accumulator))
-        return Term("unroll", dtype, operands, ((primitive, accumulator), member.folded))
+            return Term("reduce", dtype, operands, FoldUse(primitive, accumulator))
+        return Term("unroll", dtype, operands, FoldUse(primitive, accumulator, member.folded))
 
     def store(self, step: Step, index: Index) -> Store:
         dtype, member = step.op.result.dtype, self.group.members[step, index]
@@ -75,7 +75,8 @@ class _Describer:
         if step.op.primitive is not SCATTER:
             return Store(Pointer("target"), dtype, self.place(member.address), value)
         addressing, combine = step.op.parameter
-        return Store(Pointer("target"), dtype, self.place(member.address, addressing.start), value, (*rest, combine))  # type: ignore[arg-type]
+        place = self.place(member.address, addressing.start)
+        return Store(Pointer("target"), dtype, place, value, (rest[0], rest[1], combine))
 
 
 def _simplified(kernel: Kernel) -> Kernel:

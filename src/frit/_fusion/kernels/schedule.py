@@ -6,9 +6,9 @@ Sizes enter only through a few buckets, so that a new size seldom means a new ke
 from math import prod
 from typing import NamedTuple
 
-from frit._fusion.groups import SHORT, Role
-from frit._fusion.kernel import FOLDS, Kernel, passes
-from frit._fusion.profit import FEW
+from frit._fusion.cutting.groups import SHORT, Role
+from frit._fusion.cutting.profit import FEW
+from frit._fusion.kernels.kernel import FOLDS, Kernel, passes
 from frit._runtime.device import Target
 
 CPU_PROGRAM_COST = 1 << 17  # about ten microseconds: less is not worth handing to another thread
@@ -71,7 +71,7 @@ class _Scheduler:
             self.outer = [axis for axis in self.outer if self.blocks[axis]]
 
     def _is_inner(self, axis: int) -> bool:
-        """Whether the axis is too short for vectors and would be their axis, or only some of the work varies along it."""
+        """Whether vectors would have to run along this short axis, or there is work to share along it."""
         return axis == self.outer[-1] or not self.blocks[self.outer[self.outer.index(axis) + 1]] or self.cost > 32
 
     def _traffic(self) -> dict[int, int]:

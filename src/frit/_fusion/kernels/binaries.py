@@ -5,8 +5,8 @@ from struct import Struct
 from typing import Any
 
 from frit._compiler.pipeline import argument_layout, compile_kernel
-from frit._fusion.lower import lower
-from frit._fusion.signature import Signature
+from frit._fusion.kernels.lower import lower
+from frit._fusion.kernels.signature import Signature
 from frit._memo import Memo
 from frit._runtime.device import Device, Source, Target
 

@@ -1,11 +1,13 @@
 """A fused kernel as an expression over axes, with every size still concrete."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, NamedTuple
 
 from frit._dtypes import DType
-from frit._fusion.groups import Role
+from frit._fusion.cutting.groups import Role
+from frit._primitives.reduction import Fold
 
 
 class Pointer(NamedTuple):
@@ -23,6 +25,12 @@ class Place(NamedTuple):
     strides: tuple[int, ...]
 
 
+class FoldUse(NamedTuple):
+    primitive: Fold
+    accumulator: DType
+    unrolled: tuple[int, ...] = ()  # the axes of a short reduction
+
+
 class Term(NamedTuple):
     """
     kind      operands (earlier terms)     detail                           place
@@ -31,13 +39,13 @@ class Term(NamedTuple):
     load      [offset]                                                      where, from `pointer`
     apply     the primitive's              (Elementwise, loop dtypes)
     check     the primitive's                                               `pointer` is the fault cell
-    unroll    element, position            (Reduction, unrolled axes)
-    reduce    element, position            (Reduction, accumulator dtype)
-    partial   element, position            the same; gives the fold's state
+    unroll    element[, position]          a FoldUse
+    reduce    element[, position]          a FoldUse
+    partial   element[, position]          a FoldUse                        gives the fold's state
     part      state                        which of its tiles
-    merge     the tiles of a state         the same as `reduce`
-    carry                                                                   a load, or the identity in the first piece
-    scan      element, [carry]             (Scan, accumulator dtype)
+    merge     the tiles of a state         a FoldUse
+    carry                                  a FoldUse                        a load, or the identity in the first piece
+    scan      element, [carry]             a FoldUse
     """
 
     kind: str
@@ -58,6 +66,10 @@ class Store(NamedTuple):
     @property
     def terms(self) -> tuple[int, ...]:
         return (self.term, *self.scatter[:2]) if self.scatter else (self.term,)
+
+    def renumbered(self, new: Callable[[int], int]) -> "Store":
+        scatter = self.scatter and (new(self.scatter[0]), new(self.scatter[1]), self.scatter[2])
+        return self._replace(term=new(self.term), scatter=scatter)
 
 
 FOLDS = ("reduce", "partial", "merge", "scan")
@@ -96,7 +108,8 @@ class Kernel:
 
         def renamed(term: Term) -> Term:
             if term.kind == "unroll":
-                return term._replace(detail=(term.detail[0], tuple(old_axes.index(axis) for axis in term.detail[1])))
+                unrolled = tuple(old_axes.index(axis) for axis in term.detail.unrolled)
+                return term._replace(detail=term.detail._replace(unrolled=unrolled))
             return term._replace(place=moved(term.place)) if term.place else term
 
         stores = tuple(store._replace(place=moved(store.place)) for store in self.stores)
@@ -110,13 +123,7 @@ class Kernel:
                 needed.update(self.terms[number].operands)
         new = {old: number for number, old in enumerate(sorted(needed))}
         terms = (self.terms[old]._replace(operands=tuple(new[n] for n in self.terms[old].operands)) for old in new)
-        stores = (
-            store._replace(
-                term=new[store.term],
-                scatter=store.scatter and (new[store.scatter[0]], new[store.scatter[1]], store.scatter[2]),
-            )
-            for store in self.stores
-        )
+        stores = (store.renumbered(new.__getitem__) for store in self.stores)
         return replace(self, terms=tuple(terms), stores=tuple(stores))
 
 
@@ -128,7 +135,7 @@ def dependence(terms: "tuple[Term, ...]", roles: tuple[Role, ...]) -> list[froze
         axes = frozenset(axis for axis, stride in enumerate(term.place.strides if term.place else ()) if stride)
         axes = axes.union(*(found[operand] for operand in term.operands))
         if term.kind == "unroll":
-            axes -= frozenset(term.detail[1])
+            axes -= frozenset(term.detail.unrolled)
         elif term.kind in FOLDS:
             axes = axes | folded if term.kind == "scan" else axes - folded
         found.append(axes)

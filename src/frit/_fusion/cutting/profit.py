@@ -2,9 +2,9 @@
 
 from math import prod
 
+from frit._fusion.cutting.groups import Group, Role, folded_shape, is_long, stands_alone
+from frit._fusion.cutting.index import Index
 from frit._fusion.graph import Step
-from frit._fusion.groups import Group, Role, folded_shape, is_long, stands_alone
-from frit._fusion.index import Index
 from frit._primitives.reduction import Reduction
 from frit._runtime.device import Target
 

@@ -1,0 +1,1 @@
+"""Decides which steps of a graph share a kernel."""
