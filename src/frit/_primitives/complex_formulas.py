@@ -159,19 +159,19 @@ def expm1(z: Complex) -> Complex:
     return Complex(z.real.call("expm1") * z.imag.call("cos") - 2 * half * half, z.real.call("exp") * z.imag.call("sin"))
 
 
-def _sinh_times(x: Tile, factor: Tile) -> Tile:
-    factor = (x.eq(0) & formulas.isnan(factor)).where(1, factor)
-    return _grown("sinh", _abs(x), factor * _signed(x.like(1), x))
+def _sinh_times(z: Complex, factor: Tile) -> Tile:
+    product = _grown("sinh", _abs(z.real), factor * _signed(z.real.like(1), z.real))
+    return (z.real.eq(0) & ~formulas.isfinite(z.imag)).where(z.real, product)
 
 
 def sinh(z: Complex) -> Complex:
     cosine, sine = _direction(z)
-    return Complex(_sinh_times(z.real, cosine), _grown("cosh", _abs(z.real), sine))
+    return Complex(_sinh_times(z, cosine), _grown("cosh", _abs(z.real), sine))
 
 
 def cosh(z: Complex) -> Complex:
     cosine, sine = _direction(z)
-    return Complex(_grown("cosh", _abs(z.real), cosine), _sinh_times(z.real, sine))
+    return Complex(_grown("cosh", _abs(z.real), cosine), _sinh_times(z, sine))
 
 
 def tanh(z: Complex) -> Complex:
