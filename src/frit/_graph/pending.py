@@ -10,9 +10,9 @@ from weakref import ref
 from frit._callsite import user_line, user_stack
 from frit._fusion.execute import compute
 from frit._fusion.holding import EXPANSION, LONGEST_RECIPE
-from frit._primitives.node import Node, Operation
+from frit._primitives.node import Node, Operation, computed
 from frit._records import profile
-from frit._runtime.device import Device, lock
+from frit._runtime.device import Buffer, Device, lock
 
 OPERATIONS = 1024  # At most twice this many are ever pending.
 BYTES = 1 << 28  # Memory that only pending work keeps alive is looked for each time this much more has been filled.
@@ -83,7 +83,7 @@ def _flush() -> None:
 def _abandoned_bytes() -> int:
     """The bytes of computed nodes that only pending ones refer to."""
     readers = Counter(source for node in alive() for source in _sources(node) if source.buffer is not None)
-    readers[Node()] = 0  # Its count is that of a node with no holder.
+    readers[computed(Buffer(0, 0))] = 0  # Its count is that of a node with no holder.
     references = list(map(sub, map(getrefcount, readers), readers.values()))
     return sum(
         node.buffer.nbytes for node, count in zip(readers, references) if node.buffer and count <= references[-1]
