@@ -1,0 +1,66 @@
+"""Joins values along an axis: one allocation, then a write for each piece."""
+
+from collections.abc import Sequence
+
+import numpy
+
+from frit._config import settings
+from frit._dtypes import DType
+from frit._graph.evaluate import evaluate
+from frit._graph.exchange import peek, poke
+from frit._graph.record import allocate
+from frit._graph.value import V, view
+from frit._graph.write import HOST_WRITE_ELEMENTS
+from frit._ops.elementwise import assign, common_device, laid_out, result_order
+from frit._primitives.elementwise import converted
+from frit._primitives.form import Form, Shape
+from frit._primitives.node import Array
+
+
+def _joined_shape(forms: Sequence[Form], axis: int, extent: int) -> Shape:
+    first = forms[0].shape
+    for shape in (form.shape for form in forms):
+        if len(shape) != len(first):
+            raise ValueError(
+                f"all the input arrays must have same number of dimensions, got {len(first)} and {len(shape)}"
+            )
+        if shape[:axis] != first[:axis] or shape[axis + 1 :] != first[axis + 1 :]:
+            raise ValueError(
+                "all the input array dimensions except for the concatenation axis must match exactly, "
+                f"got shapes {first} and {shape} for axis {axis}"
+            )
+    return (*first[:axis], extent, *first[axis + 1 :])
+
+
+def concatenate(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[int] | None = None) -> V:
+    """`axis` is one of the first piece's. The result lies in memory as the pieces do, unless `order` is given."""
+    forms = list(dict.fromkeys(piece._form for piece in pieces))
+    device = common_device(forms)
+    shape = _joined_shape(forms, axis, sum(sum(piece._form.shape[axis : axis + 1]) for piece in pieces))
+    form = laid_out(device, dtype, shape, result_order(forms) if order is None else order)
+    result = allocate(type(pieces[0]), form)
+
+    def fill(out: Array) -> None:
+        with numpy.errstate(all="ignore"):
+            numpy.concatenate([converted(peek(piece), dtype) for piece in pieces], axis, out=out)
+
+    if device.is_host and settings.jit != "always" and form.size < HOST_WRITE_ELEMENTS * len(pieces):
+        evaluate(pieces)
+        poke(result, fill)
+        return result
+    start = 0
+    for piece in pieces:
+        assign(view(result, form.viewed(piece._form.shape, form.strides), start * form.strides[axis]), piece)
+        start += piece._form.shape[axis]
+    return result
+
+
+def stack(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[int] | None = None) -> V:
+    """Joins pieces of one shape along a new axis."""
+    if len({piece._form.shape for piece in pieces}) > 1:
+        raise ValueError("all input arrays must have the same shape")
+    widened = {
+        form: form.viewed((*form.shape[:axis], 1, *form.shape[axis:]), (*form.strides[:axis], 0, *form.strides[axis:]))
+        for form in {piece._form for piece in pieces}
+    }
+    return concatenate([view(piece, widened[piece._form]) for piece in pieces], axis, dtype, order)

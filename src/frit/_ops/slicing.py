@@ -1,0 +1,60 @@
+"""Basic indexing: integers, slices, None and Ellipsis, which give views."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from frit._graph.value import V, view
+from frit._ops.positions import out_of_bounds
+from frit._primitives.form import Form, form_of
+
+BASIC = frozenset({int, slice, type(None), type(Ellipsis)})
+
+
+def too_many_indices(rank: int, used: int) -> IndexError:
+    return IndexError(f"too many indices for array: array is {rank}-dimensional, but {used} were indexed")
+
+
+def sliced_form(form: Form, key: Sequence[Any]) -> tuple[Form, int]:
+    """The view's form and shift. The type of each item of the key is one of BASIC."""
+    extents, steps = form.shape, form.strides
+    ellipses = key.count(Ellipsis)
+    used = len(key) - key.count(None) - ellipses
+    if ellipses > 1:
+        raise IndexError("an index can only have a single ellipsis ('...')")
+    if used > len(extents):
+        raise too_many_indices(len(extents), used)
+    shape: list[int] = []
+    strides: list[int] = []
+    axis = shift = 0
+    for item in key:
+        if type(item) is slice:
+            start, stop, step = item.indices(extents[axis])
+            shape.append(len(range(start, stop, step)))
+            strides.append(steps[axis] * step if shape[-1] else steps[axis])
+            shift += start * steps[axis]
+            axis += 1
+        elif type(item) is int:
+            extent = extents[axis]
+            if not -extent <= item < extent:
+                raise out_of_bounds(item, extent - 1, axis)
+            shift += item % extent * steps[axis]
+            axis += 1
+        elif item is None:
+            shape.append(1)
+            strides.append(0)
+        else:
+            end = axis + len(extents) - used
+            shape += extents[axis:end]
+            strides += steps[axis:end]
+            axis = end
+    return form_of(form.device, form.dtype, (*shape, *extents[axis:]), (*strides, *steps[axis:])), shift
+
+
+def sliced(value: V, key: Sequence[Any]) -> V:
+    form, shift = sliced_form(value._form, key)
+    return view(value, form, shift)
+
+
+def along(value: V, axis: int, item: Any) -> V:
+    """Indexes one axis."""
+    return sliced(value, (*(slice(None),) * axis, item))

@@ -1,0 +1,64 @@
+"""The names of `frit.cupy`: NumPy's where CuPy shares them, CuPy's own, and stand-ins for those that frit lacks."""
+
+from importlib import import_module
+from typing import Any, NoReturn
+
+from frit.cupy._catalogue import LACKING, SHARED
+from frit.cupy._ndarray import DOOR
+from frit.numpy._namespace import Namespace
+
+_OWN = {
+    "frit.cupy._cuda": (
+        *("get_default_memory_pool", "is_available"),
+        *("cuda.Device", "cuda.Stream", "cuda.get_current_stream", "cuda.get_device_id", "cuda.is_available"),
+        *("cuda.runtime.deviceSynchronize", "cuda.runtime.getDevice", "cuda.runtime.getDeviceCount"),
+    ),
+    "frit.cupy._ndarray": ("asnumpy", "get_array_module", "ndarray", "mgrid", "ogrid", "r_", "c_"),
+    "frit.numpy._ufunc": ("ufunc",),
+}
+_MODULES = SHARED.keys() | LACKING.keys()
+
+
+class _Lacking:
+    """It can be imported and passed around, and raises when it is used."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError(f"frit does not have {self._name} yet")
+
+    def __getattr__(self, attribute: str) -> NoReturn:
+        if attribute.startswith("_"):
+            raise AttributeError(attribute)
+        self()
+
+    def __repr__(self) -> str:
+        return f"<{self._name}, which frit does not have yet>"
+
+
+class _CuPyNamespace(Namespace):
+    def names(self, path: str) -> list[str]:
+        inside = [name.rstrip(".").removeprefix(path) for name in (*self.own, *_MODULES) if name.startswith(path)]
+        own = {name for name in inside if name and "." not in name}
+        # A name that the installed NumPy has dropped is left out.
+        shared = set(SHARED[path]) & set(dir(self.real_module(path))) if SHARED.get(path) else set()
+        return sorted(own | shared | set(LACKING.get(path, ())))
+
+    exported = names
+
+    def has_module(self, name: str) -> bool:
+        return f"{name}." in _MODULES
+
+    def find(self, path: str, attribute: str) -> Any:
+        name = path + attribute
+        if self.has_module(name):
+            return import_module(f"{self.package}.{name}")
+        if attribute in LACKING.get(path, ()):
+            return _Lacking(f"cupy.{name}")
+        if name in self.own or attribute in SHARED.get(path, ()):
+            return super().find(path, attribute)
+        raise AttributeError(f"module {f'cupy.{path}'.rstrip('.')!r} has no attribute {attribute!r}")
+
+
+NAMESPACE = _CuPyNamespace(DOOR, {name: module for module, names in _OWN.items() for name in names})

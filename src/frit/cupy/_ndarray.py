@@ -1,0 +1,96 @@
+"""The CuPy door's array class, and the ways between it and the host."""
+
+from typing import Any
+
+import numpy
+
+from frit._graph.exchange import to_host
+from frit._ops.elementwise import assign
+from frit._primitives.node import Array
+from frit.cupy._cuda import Device, Stream, number_of
+from frit.numpy._array import BaseArray, equip
+from frit.numpy._door import Door
+from frit.numpy._functions.creation import empty
+from frit.numpy._grids import subscripted
+from frit.numpy._protocols import array_function, array_ufunc
+from frit.numpy._registry import Native, published
+
+_METHODS = """
+    all any argmax argmin argpartition argsort astype choose clip compress conj conjugate copy cumprod cumsum diagonal
+    dot dump dumps fill flatten item max mean min nonzero partition prod put ravel repeat reshape round searchsorted
+    sort squeeze std sum swapaxes take tobytes tofile tolist trace transpose var view
+"""
+
+
+def _require_only_stream(stream: Any) -> None:
+    if stream is not None and not isinstance(stream, Stream):
+        raise TypeError(f"expected a cupy.cuda.Stream, got {type(stream).__name__}")
+
+
+class ndarray(BaseArray):
+    __slots__ = ()
+    __module__ = "frit.cupy"
+    __array_priority__ = 100
+
+    def __new__(cls, shape: Any, dtype: Any = float, memptr: Any = None, strides: Any = None, order: Any = "C") -> Any:
+        if cls is not ndarray or memptr is not None or strides is not None:
+            raise NotImplementedError("frit does not have subclasses of cupy.ndarray, `memptr` or `strides` yet")
+        return _empty(shape, dtype, order)
+
+    @property
+    def device(self) -> Device:
+        return Device(number_of(self._form.device))
+
+    @property
+    def data(self) -> Any:
+        raise NotImplementedError("frit does not have cupy.ndarray.data yet")
+
+    def get(self, stream: Any = None, order: Any = "C", out: Array | None = None, blocking: bool = True) -> Array:
+        """A copy on the host. It always waits, so `blocking=False` is only a hint that goes unused."""
+        _require_only_stream(stream)
+        if out is None:
+            return numpy.asarray(to_host(self), order=("F" if self.flags.fnc else "C") if order == "A" else order)
+        self._require_match(out)
+        out[...] = to_host(self)
+        return out
+
+    def set(self, arr: Array, stream: Any = None) -> None:
+        _require_only_stream(stream)
+        self._require_match(arr)
+        assign(self, DOOR.adopt(numpy.asarray(arr), own=False))
+
+    def _require_match(self, host: Any) -> None:
+        if not isinstance(host, numpy.ndarray | BaseArray) or type(host) is ndarray:
+            raise TypeError(f"expected a numpy.ndarray, got {type(host).__name__}")
+        if host.dtype != self.dtype:
+            raise TypeError(f"expected a host array of dtype {self.dtype}, got {host.dtype}")
+        if host.shape != self.shape:
+            raise ValueError(f"expected a host array of shape {self.shape}, got {host.shape}")
+
+    def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        return array_ufunc(DOOR, ufunc, method, inputs, kwargs)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        return array_function(DOOR, function, args, kwargs)
+
+
+def asnumpy(a: Any, stream: Any = None, order: Any = "C", out: Array | None = None, *, blocking: bool = True) -> Array:
+    if type(a) is ndarray:
+        return a.get(stream, order, out, blocking)
+    host = numpy.asarray(a, order=order)
+    if out is None:
+        return host
+    out[...] = host
+    return out
+
+
+def get_array_module(*args: Any) -> Any:
+    import frit.cupy
+
+    return frit.cupy if ndarray in map(type, args) else numpy
+
+
+DOOR = Door("cupy", ndarray, is_numpy=False, device_label=Device)
+_empty = published(DOOR, "ndarray", numpy.empty, Native(empty, creates=True))
+equip(DOOR, _METHODS.split())
+mgrid, ogrid, r_, c_ = subscripted(DOOR)

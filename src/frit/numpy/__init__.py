@@ -1,0 +1,13 @@
+"""NumPy's interface, on frit's engine. Each name is looked up when it is first used."""
+
+import sys as _sys
+import typing as _typing
+
+from frit.numpy._names import NAMESPACE as _NAMESPACE
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any: ...
+
+
+_NAMESPACE.fill(_sys.modules[__name__])

@@ -1,0 +1,104 @@
+"""Reads the arguments that many functions share: shapes, axes, orders and masks."""
+
+from collections.abc import Sequence
+from operator import index
+from typing import Any
+
+import numpy
+from numpy.lib.array_utils import normalize_axis_index
+
+from frit import _dtypes as dtypes
+from frit._graph.value import Value
+from frit._ops.elementwise import result_order
+from frit._ops.views import reshape
+from frit._primitives.form import Form, Shape
+from frit.numpy._door import Door, require_cast
+
+ABSENT: Any = numpy._NoValue  # type: ignore[attr-defined]  # NumPy's own marker, which its functions pass on.
+
+
+def integers(given: Any) -> tuple[int, ...]:
+    """One integer or a sequence of them."""
+    if type(given) not in (tuple, list):
+        try:
+            return (index(given),)
+        except TypeError:
+            if not numpy.iterable(given):
+                raise
+    return tuple(map(index, given))
+
+
+def shape_of(given: Any) -> Shape:
+    shape = integers(given)
+    if min(shape, default=0) < 0:
+        raise ValueError("negative dimensions are not allowed")
+    return shape
+
+
+def axis_of(axis: Any, value: Value) -> int:
+    return normalize_axis_index(index(axis), len(value._form.shape))
+
+
+def axes_of(axis: Any, value: Value) -> Sequence[int]:
+    """The axes of a reduction: all for None, else one or a tuple of them."""
+    rank = len(value._form.shape)
+    if axis is None:
+        return range(rank)
+    if type(axis) is not tuple:
+        return () if not rank and index(axis) in (0, -1) else (axis_of(axis, value),)
+    axes = [axis_of(one, value) for one in axis]
+    if len(set(axes)) < len(axes):
+        raise ValueError("duplicate value in 'axis'")
+    return axes
+
+
+def flat(value: Any) -> Any:
+    return value if len(value._form.shape) == 1 else reshape(value, (value._form.size,))
+
+
+def along_axis(value: Any, axis: Any) -> tuple[Any, int]:
+    """The value and the axis to work along. None asks for the flattened value."""
+    if axis is None or not value._form.shape:
+        value = flat(value)
+    return value, 0 if axis is None else axis_of(axis, value)
+
+
+def is_fortran(form: Form) -> bool:
+    return form.permuted(range(len(form.shape))[::-1]).contiguous
+
+
+def order_letter(order: Any, default: str) -> str:
+    if order is None:
+        return default
+    if not isinstance(order, str):
+        raise TypeError(f"order must be str, not {type(order).__name__}")
+    if order.upper() not in ("C", "F", "A", "K"):
+        raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K' (got {order!r})")
+    return order.upper()
+
+
+def memory_order(order: Any, form: Form) -> Sequence[int]:
+    """The axes of a new array like `form`, outermost first."""
+    letter, axes = order_letter(order, "K"), range(len(form.shape))
+    if letter == "C" or (letter != "F" and form.contiguous):
+        return axes
+    if letter == "F" or is_fortran(form):
+        return axes[::-1]
+    return axes if letter == "A" else form.memory_order()
+
+
+def common_order(order: Any, forms: Sequence[Form], shape: Shape) -> Sequence[int]:
+    """The same for the result of a ufunc."""
+    letter, axes = order_letter(order, "K"), range(len(shape))
+    if letter == "K":
+        return result_order([form.broadcast(shape) for form in forms])
+    return axes[::-1] if letter == "F" or (letter == "A" and all(map(is_fortran, forms))) else axes
+
+
+def mask_of(door: Door, where: Any) -> Any:
+    """The array for a `where=` argument; None if it chooses everything."""
+    if where is True or where is ABSENT:
+        return None
+    mask = door.array(numpy.array(where, bool) if isinstance(where, list | tuple | int) else where)
+    require_cast(mask._form.dtype, dtypes.bool_, "safe")
+    return mask

@@ -1,0 +1,209 @@
+"""Functions that build a larger array from pieces or repeats."""
+
+from collections.abc import Sequence
+from math import prod
+from operator import index
+from typing import Any
+
+import numpy
+from numpy.lib.array_utils import normalize_axis_index
+
+from frit import _dtypes as dtypes
+from frit._graph.record import allocate
+from frit._graph.value import Value, view
+from frit._ops import elementwise as ops
+from frit._ops import joining
+from frit._ops.indexing import add_at
+from frit._ops.layouts import rearranged
+from frit._ops.positions import gather
+from frit._ops.reduce import reduce, scan
+from frit._ops.slicing import along, sliced
+from frit._ops.views import broadcast_to, reshape
+from frit._primitives.form import Shape
+from frit.numpy._arguments import along_axis, axis_of, flat, integers, memory_order, shape_of
+from frit.numpy._door import PYTHON_NUMBERS, Door, Unsupported, dtype_of, promoted, require_cast, scalar_of
+from frit.numpy._functions.creation import converted, empty_like, zeros
+from frit.numpy._functions.shapes import owning
+from frit.numpy._indexing import assignable
+from frit.numpy._registry import native
+
+
+def _pieces(door: Door, arrays: Any) -> list[Any]:
+    if not hasattr(arrays, "__getitem__"):
+        raise TypeError(f"expected a sequence of arrays, got {type(arrays).__name__}")
+    pieces = list(map(door.array, arrays))
+    if not pieces:
+        raise ValueError("need at least one array to concatenate")
+    return pieces
+
+
+def _joined_dtype(door: Door, pieces: Sequence[Any], out: Any, dtype: Any, casting: Any) -> dtypes.DType:
+    kinds = {piece._form.dtype: piece for piece in pieces}
+    if out is not None and dtype is not None:
+        raise TypeError("concatenate() only takes `out` or `dtype` as an argument, but both were provided.")
+    if out is not None:
+        dtype = door.target(out).dtype
+    common = promoted(*kinds.values()) if dtype is None else dtype_of(dtype)
+    for kind in kinds:
+        require_cast(kind, common, casting)
+    return common
+
+
+@native("concatenate", "concat")
+def concatenate(
+    door: Door, arrays: Any, /, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
+) -> Any:
+    pieces = _pieces(door, arrays)
+    if axis is None:
+        if PYTHON_NUMBERS & set(map(type, arrays)):  # They would be weak.
+            raise Unsupported
+        pieces, axis = list(map(flat, pieces)), 0
+    if not pieces[0].ndim:
+        raise ValueError("zero-dimensional arrays cannot be concatenated")
+    axis = axis_of(axis, pieces[0])
+    return door.result(joining.concatenate(pieces, axis, _joined_dtype(door, pieces, out, dtype, casting)), out)
+
+
+@native()
+def stack(
+    door: Door, arrays: Any, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
+) -> Any:
+    pieces = _pieces(door, arrays)
+    axis = normalize_axis_index(axis, pieces[0].ndim + 1)
+    return door.result(joining.stack(pieces, axis, _joined_dtype(door, pieces, out, dtype, casting)), out)
+
+
+def _with_rank(piece: Any, rank: int) -> Any:
+    """With axes put in front until there are that many."""
+    return piece if piece.ndim >= rank else sliced(piece, (None,) * (rank - piece.ndim))
+
+
+@native()
+def hstack(door: Door, tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
+    pieces = [_with_rank(piece, 1) for piece in _pieces(door, tup)]
+    return concatenate(door, pieces, 0 if pieces[0].ndim == 1 else 1, dtype=dtype, casting=casting)
+
+
+@native()
+def vstack(door: Door, tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
+    return concatenate(door, [_with_rank(piece, 2) for piece in _pieces(door, tup)], dtype=dtype, casting=casting)
+
+
+@native()
+def dstack(door: Door, tup: Any) -> Any:
+    return concatenate(door, [rearranged(piece, numpy.atleast_3d) for piece in _pieces(door, tup)], 2)
+
+
+@native()
+def column_stack(door: Door, tup: Any) -> Any:
+    return concatenate(door, [piece if piece.ndim > 1 else _with_rank(piece, 2).T for piece in _pieces(door, tup)], 1)
+
+
+@native()
+def append(door: Door, arr: Any, values: Any, axis: Any = None) -> Any:
+    return concatenate(door, (door.convert(arr), door.convert(values)), axis)
+
+
+@native()
+def roll(door: Door, a: Any, shift: Any, axis: Any = None) -> Any:
+    a = door.array(a)
+    if axis is None:
+        return reshape(roll(door, flat(a), shift, 0), a.shape)
+    pairs = numpy.broadcast(shift, axis)
+    if pairs.ndim > 1:
+        raise ValueError("'shift' and 'axis' should be scalars or 1D sequences")
+    shifts = [0] * a.ndim
+    for step, one in pairs:
+        shifts[axis_of(one, a)] += int(step)
+    moves = [(a, result := empty_like(door, a))]
+    for one, (step, extent) in enumerate(zip(shifts, a.shape)):
+        if extent and (step := step % extent):
+            halves = ((slice(-step), slice(step, None)), (slice(-step, None), slice(step)))
+            moves = [
+                (along(source, one, old), along(target, one, new)) for source, target in moves for old, new in halves
+            ]
+    for source, target in moves:
+        ops.assign(target, source)
+    return result
+
+
+def _spread(a: Any, shape: Sequence[int], strides: Sequence[int], merged: Shape) -> Any:
+    """A copy of a view with repeated elements, whose axes are then merged."""
+    repeated = view(a, a._form.viewed(tuple(shape), tuple(strides)))
+    return owning(reshape(ops.copy(repeated, order=range(len(shape))), merged))
+
+
+@native()
+def tile(door: Door, A: Any, reps: Any) -> Any:
+    counts = shape_of(reps)
+    a = _with_rank(door.array(A), len(counts))
+    if set(counts) <= {1}:
+        return converted(a, None, "K", True)
+    pairs = list(zip((1,) * (a.ndim - len(counts)) + counts, a.shape))
+    strides = [step for stride in a._form.strides for step in (0, stride)]
+    return _spread(a, [extent for pair in pairs for extent in pair], strides, tuple(map(prod, pairs)))
+
+
+@native(method=True)
+def repeat(door: Door, a: Any, repeats: Any, axis: Any = None) -> Any:
+    a, axis = along_axis(door.array(a), axis)
+    shape, strides, after = a.shape, a._form.strides, axis + 1
+    if not isinstance(repeats, int | numpy.integer):
+        counts = door.convert(repeats if isinstance(repeats, Value | numpy.ndarray) else numpy.array(repeats, int))
+        require_cast(counts._form.dtype, dtypes.int64, "safe")
+        if counts.ndim > 1:
+            raise ValueError(f"expected one count or a vector of them, got an array of shape {counts.shape}")
+        if counts.size != 1:
+            return gather(a, [(axis, _repeated_positions(door, broadcast_to(counts, (shape[axis],))))], axis, True)
+        repeats = counts.item()
+    (count,) = shape_of(repeats)
+    merged = (*shape[:axis], shape[axis] * count, *shape[after:])
+    return _spread(a, (*shape[:after], count, *shape[after:]), (*strides[:after], 0, *strides[after:]), merged)
+
+
+def _repeated_positions(door: Door, counts: Any) -> Any:
+    """Each position as often as its count says: a running sum of marks at the ends of the runs."""
+    if not counts.size:
+        return zeros(door, 0, int)
+    if scalar_of(reduce("minimum", counts, [0], dtypes.int64)) < 0:
+        raise ValueError("repeats may not contain negative values.")
+    ends = scan("add", counts, 0, dtypes.int64)
+    total = index(ends[-1])
+    marks = zeros(door, total + 1, int)
+    add_at(marks, [ends], 1)
+    return scan("add", marks[:total], 0, dtypes.int64)
+
+
+@native()
+def pad(door: Door, array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Any:
+    a = door.array(array)
+    allowed = {"constant": {"constant_values"}, "edge": set(), "wrap": set(), "reflect": set(), "symmetric": set()}
+    if mode not in allowed or not allowed[mode] >= set(kwargs) or isinstance(pad_width, dict):
+        raise Unsupported
+    widths = numpy.asarray(pad_width)
+    if widths.dtype.kind != "i":
+        raise TypeError("`pad_width` must be of integral type.")
+    if widths.size and widths.min() < 0:
+        raise ValueError("index can't contain negative values")
+    pairs = list(map(integers, numpy.broadcast_to(widths, (a.ndim, 2))))
+    if mode == "constant":
+        return _padded(door, a, pairs, numpy.broadcast_to(numpy.asarray(kwargs.get("constant_values", 0)), (a.ndim, 2)))
+    order = "F" if a.flags.fnc else "C"
+    for axis, pair in enumerate(pairs):
+        if any(pair):
+            positions = door.adopt(numpy.pad(numpy.arange(a.shape[axis]), pair, mode))
+            a = gather(a, [(axis, positions)], axis, trusted=True)
+    return converted(a, None, order, True)
+
+
+def _padded(door: Door, a: Any, pairs: Sequence[tuple[int, ...]], constants: Any) -> Any:
+    shape = tuple(extent + sum(pair) for extent, pair in zip(a.shape, pairs))
+    result = allocate(door.cls, ops.laid_out(a._form.device, a._form.dtype, shape, memory_order("A", a._form)))
+    middle = result
+    for axis in reversed(range(a.ndim)):  # The later axis has the corners.
+        start, end = pairs[axis][0], pairs[axis][0] + a.shape[axis]
+        for margin, constant in zip((slice(start), slice(end, None)), constants[axis]):
+            ops.assign(along(middle, axis, margin), assignable(door, constant, a))
+        middle = along(middle, axis, slice(start, end))
+    ops.assign(middle, a)
+    return result

@@ -1,0 +1,98 @@
+"""Products of vectors, matrices and tensors."""
+
+from collections.abc import Sequence
+from math import prod
+from operator import index
+from typing import Any
+
+import numpy
+
+from frit._dtypes import DType
+from frit._ops import matmul as matrices
+from frit._ops.layouts import rearranged
+from frit._ops.slicing import sliced
+from frit._ops.views import permute, reshape
+from frit.numpy._arguments import axis_of, flat, integers
+from frit.numpy._door import Door, promoted
+from frit.numpy._elementwise import elementwise, lazy, loop_of
+from frit.numpy._functions.reductions import reduced
+from frit.numpy._functions.shapes import owning
+from frit.numpy._registry import native
+
+
+@native()
+def matmul(door: Door, a: Any, b: Any, /, out: Any = None) -> Any:
+    a, b = door.array(a), door.array(b)
+    left, right = a._form.shape, b._form.shape
+    if not left or not right:
+        raise ValueError("matmul: Input operand does not have enough dimensions (has 0, requires at least 1)")
+    inner = right[-2:][0]
+    if left[-1] != inner:
+        raise ValueError(
+            "matmul: Input operand 1 has a mismatch in its core dimension 0, with gufunc signature "
+            f"(n?,k),(k,m?)->(n?,m?) (size {inner} is different from {left[-1]})"
+        )
+    dtype = loop_of(numpy.matmul, (a, b), () if out is None else [door.target(out)])[-1]
+    result = matrices.matmul(a if left[1:] else sliced(a, [None]), b if right[1:] else sliced(b, [..., None]), dtype)
+    if not left[1:] or not right[1:]:
+        result = owning(sliced(result, [..., slice(None) if left[1:] else 0, slice(None) if right[1:] else 0]))
+    return door.result(result, out)
+
+
+def _contracted(a: Any, b: Any, left: Sequence[int], right: Sequence[int], dtype: DType) -> Any:
+    """Sums the products over pairs of axes, as one product of matrices."""
+    summed = [a.shape[axis] for axis in left]
+    if summed != [b.shape[axis] for axis in right]:
+        raise ValueError(f"shapes {a.shape} and {b.shape} not aligned on axes {tuple(left)} and {tuple(right)}")
+    a = permute(a, [*(axis for axis in range(a.ndim) if axis not in left), *left])
+    b = permute(b, [*right, *(axis for axis in range(b.ndim) if axis not in right)])
+    rows, columns = a.shape[: a.ndim - len(left)], b.shape[len(right) :]
+    product = matrices.matmul(reshape(a, (prod(rows), prod(summed))), reshape(b, (prod(summed), prod(columns))), dtype)
+    return owning(reshape(product, rows + columns))
+
+
+@native(method=True)
+def dot(door: Door, a: Any, b: Any, out: Any = None) -> Any:
+    a, b = door.array(a), door.array(b)
+    dtype = promoted(a, b)
+    if out is not None and (door.target(out)._form.dtype is not dtype or not out._form.contiguous):
+        raise ValueError("output array is not acceptable (must have the right datatype and be a C-Array)")
+    if not a.ndim or not b.ndim:
+        return door.result(lazy(door).multiply(a, b), out)
+    return door.result(_contracted(a, b, [a.ndim - 1], [max(b.ndim - 2, 0)], dtype), out)
+
+
+@native()
+def vdot(door: Door, a: Any, b: Any, /) -> Any:
+    return dot(door, flat(door.array(a)).conj(), flat(door.array(b)))
+
+
+@native()
+def inner(door: Door, a: Any, b: Any, /) -> Any:
+    a, b = door.array(a), door.array(b)
+    if not a.ndim or not b.ndim:
+        return dot(door, a, b)
+    return door.result(_contracted(a, b, [a.ndim - 1], [b.ndim - 1], promoted(a, b)))
+
+
+@native()
+def outer(door: Door, a: Any, b: Any, out: Any = None) -> Any:
+    return elementwise(door, "multiply").call(door, flat(door.array(a))[:, None], flat(door.array(b)), out=out)
+
+
+@native()
+def tensordot(door: Door, a: Any, b: Any, axes: Any = 2) -> Any:
+    a, b = door.array(a), door.array(b)
+    left, right = map(integers, axes) if numpy.iterable(axes) else (range(-index(axes), 0), range(axes))
+    left, right = [axis_of(axis, a) for axis in left], [axis_of(axis, b) for axis in right]
+    if len(set(left)) < len(left) or len(set(right)) < len(right):
+        raise ValueError("duplicate axes are not allowed in tensordot")
+    return _contracted(a, b, left, right, promoted(a, b))
+
+
+@native(method=True)
+def trace(
+    door: Door, a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None
+) -> Any:
+    diagonal = rearranged(door.array(a), numpy.diagonal, offset, axis1, axis2)
+    return door.result(reduced(door, "add", diagonal, -1, dtype, out), out)

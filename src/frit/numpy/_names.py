@@ -1,0 +1,14 @@
+"""The names of `frit.numpy` that are not simply NumPy's functions."""
+
+from frit.numpy._namespace import Namespace
+from frit.numpy._ndarray import DOOR
+
+_OWN = {
+    "_errstate": ("errstate", "seterr"),
+    "_grids": ("mgrid", "ogrid", "r_", "c_"),
+    "_ndarray": ("ndarray",),
+    "_random": ("random.Generator", "random.RandomState", "random.default_rng", "random.shuffle"),
+    "_ufunc": ("ufunc",),
+}
+
+NAMESPACE = Namespace(DOOR, {name: f"frit.numpy.{module}" for module, names in _OWN.items() for name in names})

@@ -1,0 +1,97 @@
+"""The table of frit's own versions of NumPy's functions, and the wrapper that makes one public in a door.
+
+To add a function, write it in a module of `_functions` with NumPy's parameters after the door, and mark it `@native()`.
+It raises Unsupported for arguments that it cannot serve; a parameter that it leaves out takes the fallback too.
+"""
+
+from collections.abc import Callable
+from inspect import signature
+from typing import Any, NamedTuple, TypeVar
+
+from frit.numpy._door import Door, Foreign, Unsupported
+from frit.numpy._host import arrays_among, fall_back, on_host
+
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
+
+
+class Native(NamedTuple):
+    function: Function
+    creates: bool = False  # whether it is used even when no argument is a frit array
+
+
+# By the name under NumPy: "sum", "linalg.norm", "ndarray.sum".
+NATIVE: dict[str, Native] = {}
+
+
+def native(*names: str, method: bool = False, creates: bool = False) -> Callable[[F], F]:
+    """Registers a function under `names`, or else its own. With `method`, the first is an array method too."""
+
+    def register(function: F) -> F:
+        spellings = list(names) or [function.__name__]
+        if method:
+            spellings.append(f"ndarray.{spellings[0]}")
+        NATIVE.update(dict.fromkeys(spellings, Native(function, creates)))
+        return function
+
+    return register
+
+
+def _accepts(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    try:
+        signature(function).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    except ValueError:  # It states no signature.
+        pass
+    return True
+
+
+def _drop_placement(door: Door, kwargs: dict[str, Any]) -> None:
+    """Removes a `device` or `like` that asks for what the door does anyway."""
+    device = kwargs.get("device")
+    if device is None or device == door.device_label():
+        kwargs.pop("device", None)
+    if type(kwargs.get("like")) in (door.cls, type(None)):
+        kwargs.pop("like", None)
+
+
+def published(door: Door, name: str, real: Function, version: Native) -> Function:
+    """The door's function for frit's `version` of NumPy's `real` one."""
+    cls, (function, creates) = door.cls, version
+    screens = door.is_numpy and not creates
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if screens and (
+            door.reports_errors or not ((args and type(args[0]) is cls) or arrays_among(cls, (*args, *kwargs.values())))
+        ):
+            return on_host(door, real, args, kwargs)
+        if creates and kwargs:
+            _drop_placement(door, kwargs)
+        try:
+            return function(door, *args, **kwargs)
+        except Foreign as error:
+            if not door.is_numpy:
+                raise TypeError(*error.args) from None
+            is_foreign = True
+        except Unsupported:
+            is_foreign = False
+        except TypeError:
+            if _accepts(function, (door, *args), kwargs) or not _accepts(real, args, kwargs):
+                raise
+            is_foreign = False
+        return on_host(door, real, args, kwargs) if is_foreign else fall_back(door, name, real, args, kwargs)
+
+    return call
+
+
+def public(door: Door, name: str, real: Function, quiet: bool = False) -> Function:
+    """The door's function for NumPy's of that name. A `quiet` one is NumPy's own business, and no fallback."""
+
+    def through_host(*args: Any, **kwargs: Any) -> Any:
+        return on_host(door, real, args, kwargs) if quiet else fall_back(door, name, real, args, kwargs)
+
+    call: Any = published(door, name, real, NATIVE[name]) if name in NATIVE else through_host
+    call.__name__ = call.__qualname__ = name.rpartition(".")[2]
+    call.__doc__, call.__wrapped__ = real.__doc__, real
+    return call  # type: ignore[no-any-return]
