@@ -2,37 +2,20 @@
 
 import typing as _typing
 
+if _typing.TYPE_CHECKING:
+    from frit._ops.control import eval, explain, synchronize
+
 __all__ = ["eval", "explain", "synchronize"]
 
 
-def _values(caller: str, arrays: tuple[object, ...]) -> list[_typing.Any]:
-    """The engine's own arrays. NumPy's arrays and numbers, which the doors also return, are computed already."""
-    import numpy
+def __getattr__(name: str) -> _typing.Any:
+    """Loads the engine on first use, so that `frit run` can start a script before NumPy is imported."""
+    if name not in __all__:
+        raise AttributeError(f"module 'frit' has no attribute {name!r}")
+    from frit._ops import control
 
-    from frit._graph.value import Value
-
-    for array in arrays:
-        if not isinstance(array, Value | numpy.ndarray | numpy.generic | int | float | complex):
-            raise TypeError(f"frit.{caller}: expected arrays, got {type(array).__name__}")
-    return [array for array in arrays if isinstance(array, Value)]
+    return globals().setdefault(name, getattr(control, name))
 
 
-def eval(*arrays: object) -> None:
-    """Starts computing the arrays, together, and does not wait for them."""
-    from frit._graph.evaluate import evaluate
-
-    evaluate(_values("eval", arrays))
-
-
-def synchronize() -> None:
-    """Computes every array that the program holds and no pending work consumes, and waits for all devices."""
-    from frit._graph import evaluate
-
-    evaluate.synchronize()
-
-
-def explain(*arrays: object) -> str:
-    """The kernels that computing the arrays would run: what each fuses, why it ends where it does, and its source."""
-    from frit._graph import evaluate
-
-    return evaluate.explain(_values("explain", arrays))
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,5 +1,6 @@
 """Finds or makes the plan for a pending graph, and runs it."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from frit._config import settings
@@ -13,11 +14,13 @@ from frit._runtime.device import Device
 if TYPE_CHECKING:
     from frit._fusion.plan import Plan
 
-# Under FRIT_JIT=auto a graph is compiled once NumPy has spent about as long on it as a compile takes.
-COMPILE_SECONDS = 0.05
+# Under FRIT_JIT=auto, NumPy runs a graph until it has spent about as long on it as the switch would take.
+LOAD_SECONDS = 0.004  # to plan it, if its kernels are in the disk cache
+COMPILE_SECONDS = 0.1
 NUMPY_CALL_SECONDS = 6e-6
 NUMPY_ELEMENT_SECONDS = 1e-9
-LARGE_BYTES = 1 << 22  # An array this large is never made merely to avoid a compile.
+LARGE_BYTES = 1 << 22  # A graph with an array this large is compiled when it is seen again...
+HUGE_BYTES = 1 << 26  # ...and at once, if NumPy would make one this large, or far larger than the data, in passing.
 
 
 class Variant:
@@ -25,29 +28,42 @@ class Variant:
 
     def __init__(self, steps: list[Step], device: Device, aligned: bool) -> None:
         self.steps, self.device, self.aligned = steps, device, aligned
-        self._plan: Plan | None = None
-        self._interpretation: Interpretation | None = None
-        pending = [step for step in steps if not step.leaf]
-        sizes = [max([step.op.result.size, *(read.form.size for read in step.reads)]) for step in pending]
-        self.numpy_seconds = NUMPY_CALL_SECONDS * len(sizes) + NUMPY_ELEMENT_SECONDS * sum(sizes)
-        self.spent = COMPILE_SECONDS if max(step.nbytes for step in steps) >= LARGE_BYTES else 0.0
+        self._spent = 0.0
+        self._looked_in_cache = False
 
+    @cached_property
     def plan(self) -> "Plan":
-        if self._plan is None:
-            from frit._fusion.plan import Plan
+        from frit._fusion.plan import Plan
 
-            self._plan = Plan(self.steps, self.device, self.aligned)
-        return self._plan
+        return Plan(self.steps, self.device, self.aligned)
+
+    @cached_property
+    def _interpretation(self) -> Interpretation:
+        return Interpretation(self.steps)
+
+    @cached_property
+    def _numpy_seconds(self) -> float:
+        pending = [step for step in self.steps if not step.leaf]
+        data = max(step.nbytes for step in self.steps if step.leaf or step.root)
+        passing = max((step.nbytes for step in pending if not step.root), default=0)
+        if passing >= HUGE_BYTES or passing >= max(LARGE_BYTES, 4 * data):
+            return COMPILE_SECONDS
+        elements = sum(max([step.op.result.size, *(read.form.size for read in step.reads)]) for step in pending)
+        seconds = NUMPY_CALL_SECONDS * len(pending) + NUMPY_ELEMENT_SECONDS * elements
+        return max(seconds, COMPILE_SECONDS / 2) if max(data, passing) >= LARGE_BYTES else seconds
+
+    def _is_cold(self) -> bool:
+        self._spent += self._numpy_seconds
+        if LOAD_SECONDS <= self._spent < COMPILE_SECONDS and not self._looked_in_cache:
+            self._looked_in_cache = True
+            if self.plan.is_compiled():
+                self._spent = COMPILE_SECONDS
+        return self._spent < COMPILE_SECONDS or not self.device.can_compile()
 
     def runner(self) -> "Plan | Interpretation":
-        device, jit = self.device, settings.jit
-        if device.is_host and jit != "always":
-            self.spent += self.numpy_seconds
-            if jit == "never" or self.spent < COMPILE_SECONDS or not device.can_compile():
-                if self._interpretation is None:
-                    self._interpretation = Interpretation(self.steps)
-                return self._interpretation
-        return self._plan or self.plan()
+        if self.device.is_host and settings.jit != "always" and (settings.jit == "never" or self._is_cold()):
+            return self._interpretation
+        return self.plan
 
 
 class Known:

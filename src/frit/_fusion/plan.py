@@ -163,6 +163,11 @@ class Plan:
             issues += [self._replay_of(tasks)] if is_kernel and len(tasks) >= REPLAY_FROM_KERNELS else each
         return issues
 
+    def is_compiled(self) -> bool:
+        """Whether it can run without waiting for a compiler."""
+        signatures = {task.call.signature for task in self.tasks if task.call}
+        return all(self.device.is_cached(binaries.source_of(each, self.device.target)[0]) for each in signatures)
+
     def name_of(self, task: Task) -> str:
         if task.call is None:
             return task.group.last.op.primitive.name

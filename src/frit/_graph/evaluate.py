@@ -27,9 +27,7 @@ def is_computed(value: Value) -> bool:
 
 
 def evaluate(values: Iterable[Value]) -> None:
-    values = list(values)
     with lock:
-        budget.note_filled(sum(value._form.nbytes for value in values if not is_computed(value)))
         compute_all([locate(value)[0] for value in values])
 
 
@@ -50,4 +48,4 @@ def explain(values: Iterable[Value]) -> str:
             return "Nothing to run: every array is computed.\n"
         if len({root.op.result.device for root in roots}) > 1:
             raise ValueError("explain: expected arrays on one device, got several")
-        return explanation(prepare(roots)[1].plan())
+        return explanation(prepare(roots)[1].plan)

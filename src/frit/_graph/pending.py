@@ -1,7 +1,6 @@
 """The list of pending nodes, and the budgets that bound it."""
 
 from collections import Counter
-from collections.abc import Iterable
 from operator import call, sub
 from sys import getrefcount
 from typing import Any
@@ -12,7 +11,7 @@ from frit._fusion.execute import compute
 from frit._fusion.holding import EXPANSION, LONGEST_RECIPE
 from frit._primitives.node import Node, Operation, computed
 from frit._records import profile
-from frit._runtime.device import Buffer, Device, lock
+from frit._runtime.device import Buffer, lock
 
 OPERATIONS = 1024  # At most twice this many are ever pending.
 BYTES = 1 << 28  # Memory that only pending work keeps alive is looked for each time this much more has been filled.
@@ -33,14 +32,15 @@ def _sources(node: Node) -> list[Node]:
     return [source for source in node.inputs if type(source) is Node]
 
 
-def compute_all(nodes: Iterable[Node]) -> None:
+def compute_all(nodes: list[Node]) -> None:
     """Computes those that are pending, on whatever devices. The caller holds the lock."""
-    by_device: dict[Device, list[Node]] = {}
-    for node in dict.fromkeys(nodes):
-        if node.buffer is None:
-            by_device.setdefault(node.op.result.device, []).append(node)
-    for roots in by_device.values():
+    while roots := [node for node in dict.fromkeys(nodes) if node.buffer is None]:
+        device = roots[0].op.result.device
+        if len(roots) > 1:
+            roots = [root for root in roots if root.op.result.device is device]
         compute(roots)
+        for root in roots:
+            budget.note_filled(root.op.result.nbytes)
 
 
 def unconsumed() -> list[Node]:

@@ -4,6 +4,7 @@ An operand is a Value, or a Python or NumPy number. Callers choose the dtypes, s
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy
@@ -17,6 +18,8 @@ from frit._primitives.elementwise import COPY, UFUNCS, WHERE, Elementwise
 from frit._primitives.form import Form, Shape, contiguous_strides, form_of
 from frit._primitives.node import Operation, operation_of
 from frit._runtime.device import Device
+
+RULES_KEPT = 4096
 
 
 def spelled(shape: Sequence[int]) -> str:
@@ -114,6 +117,32 @@ class Rule(NamedTuple):
         return record(cls, self.op, operands, self.form)
 
 
+@lru_cache(RULES_KEPT)
+def _rule(
+    primitive: Elementwise,
+    operands: tuple[Form | type, ...],
+    loop: tuple[DType, ...],
+    result: DType,
+    order: Sequence[int] | None,
+) -> Rule:
+    forms = [operand for operand in operands if isinstance(operand, Form)]
+    device, shape = common_device(forms), broadcast_shapes([form.shape for form in forms])
+    if order is None:
+        order = result_order([form.broadcast(shape) for form in forms])
+    kinds: list[Form | DType] = []
+    scalars = []
+    for position, (operand, wanted) in enumerate(zip(operands, loop, strict=True)):
+        if isinstance(operand, Form):
+            kinds.append(operand.broadcast(shape).permuted(order))
+        else:
+            dtype, plain = passage(operand, wanted)
+            kinds.append(dtype)
+            scalars.append((position, plain))
+    block = form_of(device, result, tuple(shape[axis] for axis in order))
+    op = operation_of(primitive, tuple(kinds), block, loop)
+    return Rule(op, laid_out(device, result, shape, order), tuple(scalars))
+
+
 def rule_for(
     primitive: Elementwise,
     operands: Sequence[Any],
@@ -122,22 +151,8 @@ def rule_for(
     order: Sequence[int] | None = None,
 ) -> Rule:
     """Each operand is converted to its `loop` dtype first. At least one is a Value."""
-    forms = [operand._form for operand in operands if isinstance(operand, Value)]
-    device, shape = common_device(forms), broadcast_shapes([form.shape for form in forms])
-    if order is None:
-        order = result_order([form.broadcast(shape) for form in forms])
-    kinds: list[Form | DType] = []
-    scalars = []
-    for position, (operand, wanted) in enumerate(zip(operands, loop, strict=True)):
-        if isinstance(operand, Value):
-            kinds.append(operand._form.broadcast(shape).permuted(order))
-        else:
-            dtype, plain = passage(type(operand), wanted)
-            kinds.append(dtype)
-            scalars.append((position, plain))
-    block = form_of(device, result, tuple(shape[axis] for axis in order))
-    op = operation_of(primitive, tuple(kinds), block, tuple(loop))
-    return Rule(op, laid_out(device, result, shape, order), tuple(scalars))
+    kinds = tuple([operand._form if isinstance(operand, Value) else type(operand) for operand in operands])
+    return _rule(primitive, kinds, tuple(loop), result, None if order is None else tuple(order))
 
 
 def apply(

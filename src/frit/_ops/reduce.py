@@ -1,14 +1,15 @@
 """Reductions, arg-reductions and scans. Axes are distinct and not negative; the callers have checked them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.record import record
 from frit._graph.value import V
-from frit._ops.elementwise import cast, full, laid_out, result_order
+from frit._ops.elementwise import RULES_KEPT, cast, full, laid_out, result_order
 from frit._primitives.form import Form, form_of
-from frit._primitives.node import operation_of
+from frit._primitives.node import Operation, operation_of
 from frit._primitives.reduction import ARG_REDUCTIONS, REDUCTIONS, SCANS, Reduction
 
 _NO_IDENTITY = ("maximum", "minimum", "fmax", "fmin")
@@ -22,43 +23,56 @@ def _reduced_form(form: Form, axes: Sequence[int], dtype: DType, keepdims: bool)
     return kept.permuted([axis for axis in range(len(shape)) if axis not in axes])
 
 
-def _fold(primitive: Reduction, value: V, folded: Sequence[int], dtype: DType, keepdims: bool) -> V:
-    form = value._form
-    kept = [axis for axis in result_order([form]) if axis not in folded]
-    block = form_of(form.device, dtype, tuple(form.shape[axis] for axis in kept))
-    op = operation_of(primitive, (form.permuted([*kept, *folded]),), block, len(folded))
-    return record(type(value), op, (value,), _reduced_form(form, folded, dtype, keepdims))
-
-
 def _rounded(value: V, dtype: DType) -> V:
     """A fold works in its result's working type, so any narrowing to the result's own type comes first."""
     source = value._form.dtype
     return cast(value, dtype) if dtype.is_half or (source.kind == "c" and dtype.kind != "c") else value
 
 
+@lru_cache(RULES_KEPT)
+def _reduction(
+    primitive: Reduction, form: Form, axes: tuple[int, ...], dtype: DType, keepdims: bool
+) -> tuple[Operation | None, Form]:
+    """The operation, or None if there is nothing to fold, and the form of its result."""
+    result = _reduced_form(form, axes, dtype, keepdims)
+    if any(form.shape[axis] == 0 for axis in axes):
+        return None, result
+    order = result_order([form])
+    kept = [axis for axis in order if axis not in axes]
+    folded = sorted(axes) if primitive.counts_positions else [axis for axis in order if axis in axes]
+    block = form_of(form.device, dtype, tuple(form.shape[axis] for axis in kept))
+    return operation_of(primitive, (form.permuted([*kept, *folded]),), block, len(folded)), result
+
+
 def reduce(ufunc: str, value: V, axes: Sequence[int], dtype: DType, keepdims: bool = False) -> V:
     """Folds the elements, converted to `dtype`, with one of the ufuncs in REDUCTIONS."""
-    form, primitive = value._form, REDUCTIONS[ufunc]
-    if any(form.shape[axis] == 0 for axis in axes):
-        if ufunc in _NO_IDENTITY:
-            raise ValueError(f"zero-size array to reduction operation {ufunc} which has no identity")
-        return full(type(value), _reduced_form(form, axes, dtype, keepdims), primitive.identity(dtype))
-    folded = [axis for axis in result_order([form]) if axis in axes]
-    return _fold(primitive, _rounded(value, dtype), folded, dtype, keepdims)
+    value, primitive = _rounded(value, dtype), REDUCTIONS[ufunc]
+    op, result = _reduction(primitive, value._form, tuple(axes), dtype, keepdims)
+    if op is not None:
+        return record(type(value), op, (value,), result)
+    if ufunc in _NO_IDENTITY:
+        raise ValueError(f"zero-size array to reduction operation {ufunc} which has no identity")
+    return full(type(value), result, primitive.identity(dtype))
 
 
 def arg_reduce(ufunc: str, value: V, axes: Sequence[int], keepdims: bool = False) -> V:
     """Where the "maximum" or "minimum" of real numbers first is, counting through `axes` in C order."""
     primitive = ARG_REDUCTIONS[ufunc]
-    if any(value._form.shape[axis] == 0 for axis in axes):
+    op, result = _reduction(primitive, value._form, tuple(axes), dtypes.int64, keepdims)
+    if op is None:
         raise ValueError(f"attempt to get {primitive.name} of an empty sequence")
-    return _fold(primitive, value, sorted(axes), dtypes.int64, keepdims)
+    return record(type(value), op, (value,), result)
+
+
+@lru_cache(RULES_KEPT)
+def _scan(ufunc: str, form: Form, axis: int, dtype: DType) -> tuple[Operation, Form]:
+    order = result_order([form])
+    source = form.permuted(order)
+    op = operation_of(SCANS[ufunc], (source,), form_of(form.device, dtype, source.shape), order.index(axis))
+    return op, laid_out(form.device, dtype, form.shape, order)
 
 
 def scan(ufunc: str, value: V, axis: int, dtype: DType) -> V:
     value = _rounded(value, dtype)
-    form = value._form
-    order = result_order([form])
-    source = form.permuted(order)
-    op = operation_of(SCANS[ufunc], (source,), form_of(form.device, dtype, source.shape), order.index(axis))
-    return record(type(value), op, (value,), laid_out(form.device, dtype, form.shape, order))
+    op, result = _scan(ufunc, value._form, axis, dtype)
+    return record(type(value), op, (value,), result)

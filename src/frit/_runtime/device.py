@@ -117,6 +117,10 @@ class Device(ABC):
     def can_compile(self) -> bool:
         return True
 
+    def is_cached(self, source: Source) -> bool:
+        """Whether `load` is known to need no compiler for it."""
+        return False
+
     def replayer(self) -> Callable[[Sequence[Launch]], None]:
         """A function that issues the same kernels on the same grids at each call, with that call's arguments."""
 

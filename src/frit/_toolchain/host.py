@@ -94,4 +94,6 @@ def kernel_compiler() -> HostCompiler:
     flags = ["-O3", "-march=native", "-fopenmp-simd", "-fno-math-errno", "-fno-trapping-math"]
     if os.uname().machine == "x86_64":
         flags.append("-mprefer-vector-width=512")
+    if "gcc" in os.path.basename(os.path.realpath((find_command("c") or ("",))[0])):
+        flags.append("-fno-tree-pre")  # That pass turns some selections into branches that cannot be vectorised.
     return HostCompiler("c", flags)

@@ -148,6 +148,8 @@ class Body:
                 text = f"{function}_any({arguments}"
             else:
                 self.writer.line(f"ordinary &= {function}_ok({arguments};")
+        elif op.name == "mul" and op.result.dtype.kind == "f":
+            text = f"ROUNDED({text})"
         elif (
             op.name in ("div", "rem") and op.result.dtype.is_integer and op.result.dtype.itemsize <= 4 < op.result.size
         ):

@@ -12,7 +12,18 @@ from frit._compiler.cpu.nests import Stage, Stager, copy_of, inputs_of, shown
 from frit._compiler.patterns import find_patterns, recomputable
 from frit._runtime.device import Source, Target
 
-_BOOLEANS = "#if __STDC_VERSION__ < 202311L\n#define bool _Bool\n#define true 1\n#define false 0\n#endif\n"
+# gcc fuses products into alternating sums and differences even under -ffp-contract=off, unless they are fenced.
+_PRELUDE = """#if __STDC_VERSION__ < 202311L
+#define bool _Bool
+#define true 1
+#define false 0
+#endif
+#if __GNUC__ >= 12 && !defined(__clang__)
+#define ROUNDED(x) __builtin_assoc_barrier(x)
+#else
+#define ROUNDED(x) (x)
+#endif
+"""
 _SIMD = "#pragma omp simd"
 
 
@@ -273,4 +284,4 @@ def emit_c(kernel: ir.Kernel, target: Target) -> Source:
     head = f"void {kernel.name}(const void* arguments, long long first, long long last)"
     text = f"{head} {{\n{''.join(emitter.declarations)}{writer.text()}\n}}\n"
     text = c_syntax.helpers_for(text, "static inline") + c_syntax.arguments_struct(kernel) + text
-    return Source(kernel.name, _BOOLEANS + c_math.definitions(c_syntax.called(text) - c_syntax.HELPERS.keys()) + text)
+    return Source(kernel.name, _PRELUDE + c_math.definitions(c_syntax.called(text) - c_syntax.HELPERS.keys()) + text)

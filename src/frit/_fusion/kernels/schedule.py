@@ -116,7 +116,7 @@ class _Scheduler:
             self.blocks[across] = _bucket(self.extents[across], 32 if self.gpu else 16)
             return self._done([across, inner], 8)
         if rest:
-            self.blocks[inner] = _bucket(self.extents[inner], *((32, 128) if self.gpu else (256,)))
+            self.blocks[inner] = _bucket(self.extents[inner], *((32, 128) if self.gpu else (128, 1024)))
             self.blocks[inner] *= self._fill(rest, max(room // self.blocks[inner], 1))
         else:
             self._fill([inner], room)

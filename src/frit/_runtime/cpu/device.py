@@ -46,7 +46,6 @@ class CpuDevice(InProcessDevice):
         return host.find_command("c") is not None
 
     def is_cached(self, source: Source) -> bool:
-        """Whether the disk cache has this kernel."""
         return self.can_compile() and build.is_cached(build.Job(self._compiler, source.name, source.text))
 
     def load(self, sources: Sequence[Source]) -> list[NativeFunction]:
