@@ -43,11 +43,15 @@ def compute_all(nodes: list[Node]) -> None:
             budget.note_filled(root.op.result.nbytes)
 
 
-def unconsumed() -> list[Node]:
-    """The pending nodes that no other reads, except recipes whose work has been done once."""
-    nodes = [node for node in alive() if not node.revisited]
+def _last_of(nodes: list[Node]) -> list[Node]:
+    """Those that none of the others reads."""
     consumed = {source for node in nodes for source in _sources(node)}
     return [node for node in nodes if node not in consumed]
+
+
+def unconsumed() -> list[Node]:
+    """The pending nodes that no other reads, except recipes whose work has been done once."""
+    return [node for node in _last_of(alive()) if not node.revisited]
 
 
 def _worth_storing() -> list[Node]:
@@ -64,19 +68,13 @@ def _worth_storing() -> list[Node]:
         source_bytes[node] = largest if expands else nbytes
         if expands:
             excess[node] = run
-    nodes = [node for node in nodes if node not in excess and not node.revisited]
-    consumed = {source for node in nodes for source in _sources(node)}
-    return [node for node in nodes if node not in consumed]
+    return [node for node in _last_of([node for node in nodes if node not in excess]) if not node.revisited]
 
 
 def _flush() -> None:
     compute_all(_worth_storing())
     if len(alive()) > OPERATIONS // 2:
-        nodes = alive()
-        consumed = {source for node in nodes for source in _sources(node)}
-        roots = [node for node in nodes if node not in consumed]
-        del nodes, consumed
-        compute_all(roots)
+        compute_all(_last_of(alive()))
         alive()
 
 

@@ -62,6 +62,8 @@ def matmul(left: V, right: V, dtype: DType) -> V:
     left, right = cast(left, dtype), cast(right, dtype)
     if batch and len(right._form.shape) == 2:  # One tall product is faster than many short ones.
         return reshape(matmul(reshape(left, (prod(batch) * m, k)), right, dtype), result.shape)
+    if 1 in (m, n) and not device.is_host:  # Bound by memory, where a fused kernel beats the GPU's library.
+        return _by_reduction(left, right, dtype)
     (a, a_form), (b, b_form) = _for_library(left, batch), _for_library(right, batch)
     product = Product(dtype, prod(batch), m, n, k, Matrices(*a_form.strides), Matrices(*b_form.strides))
     if device.matmul(product) is None:
