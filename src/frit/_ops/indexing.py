@@ -6,9 +6,9 @@ from typing import Any
 import numpy
 
 from frit import _dtypes as dtypes
-from frit._graph.evaluate import is_computed
-from frit._graph.exchange import from_host, peek
+from frit._graph.exchange import from_host
 from frit._graph.value import V, Value, view
+from frit._ops.elements import at_hand
 from frit._ops.elementwise import assign, broadcast_shapes, cast, compute_in, copy, result_order, spelled
 from frit._ops.parts import parts
 from frit._ops.positions import Pick, flat_nonzero, gather, out_of_bounds, scatter
@@ -17,11 +17,6 @@ from frit._ops.update import assign_where
 from frit._ops.views import permute, reshaped_form
 from frit._primitives.form import Shape
 from frit._primitives.node import Array
-
-
-def at_hand(value: Value) -> Array | None:
-    """The elements, if reading them neither waits nor computes. They are not to be kept."""
-    return peek(value) if value._form.device.is_host and is_computed(value) else None
 
 
 def unravel(positions: V, shape: Shape) -> list[V]:

@@ -11,7 +11,7 @@ from frit._graph.exchange import peek, poke
 from frit._graph.record import allocate
 from frit._graph.value import V, view
 from frit._graph.write import HOST_WRITE_ELEMENTS
-from frit._ops.elementwise import assign, common_device, laid_out, result_order
+from frit._ops.elementwise import assign, common_device, laid_out
 from frit._primitives.elementwise import converted
 from frit._primitives.form import Form, Shape
 from frit._primitives.node import Array
@@ -32,12 +32,27 @@ def _joined_shape(forms: Sequence[Form], axis: int, extent: int) -> Shape:
     return (*first[:axis], extent, *first[axis + 1 :])
 
 
+def _joined_order(forms: Sequence[Form]) -> list[int]:
+    """The axes, outermost first. One moves outside another only if it lies so in every piece where both are long."""
+    order: list[int] = []
+    for axis in range(len(forms[0].shape)):
+        place = len(order)
+        for earlier, other in reversed(list(enumerate(order))):
+            long = [form for form in forms if 1 not in (form.shape[axis], form.shape[other])]
+            if any(abs(form.strides[axis]) <= abs(form.strides[other]) for form in long):
+                break
+            if long:
+                place = earlier
+        order.insert(place, axis)
+    return order
+
+
 def concatenate(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[int] | None = None) -> V:
     """`axis` is one of the first piece's. The result lies in memory as the pieces do, unless `order` is given."""
     forms = list(dict.fromkeys(piece._form for piece in pieces))
     device = common_device(forms)
     shape = _joined_shape(forms, axis, sum(sum(piece._form.shape[axis : axis + 1]) for piece in pieces))
-    form = laid_out(device, dtype, shape, result_order(forms) if order is None else order)
+    form = laid_out(device, dtype, shape, _joined_order(forms) if order is None else order)
     result = allocate(type(pieces[0]), form)
 
     def fill(out: Array) -> None:

@@ -33,7 +33,7 @@ def _divided(total: V, count: Any, result: DType) -> V:
     loop = total._form.dtype
     if not (loop is dtypes.float32 and type(count) is int and count <= _EXACT_IN_FLOAT32):
         loop = dtypes.complex128 if loop.kind == "c" else dtypes.float64
-    return compute_in(loop, "divide", total, count, result=result)  # type: ignore[no-any-return]
+    return compute_in(loop, "divide", total, count, result=result)
 
 
 def mean(value: V, axes: Sequence[int], dtype: DType, keepdims: bool = False, mask: Value | None = None) -> V:
@@ -45,9 +45,9 @@ def squared_magnitude(value: V) -> V:
     """In the working type of a real or complex value's parts."""
     dtype = value._form.dtype
     if dtype.kind != "c":
-        return compute_in(dtype.working, "square", value)  # type: ignore[no-any-return]
-    real, imaginary = map(squared_magnitude, parts(value))
-    return compute_in(dtype.real, "add", real, imaginary)  # type: ignore[no-any-return]
+        return compute_in(dtype.working, "square", value)
+    real, imaginary = parts(value)
+    return compute_in(dtype.real, "add", squared_magnitude(real), squared_magnitude(imaginary))
 
 
 def variance(

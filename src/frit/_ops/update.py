@@ -6,25 +6,19 @@ from frit._graph.value import Value, view
 from frit._ops.elementwise import assign, fitted, where
 
 
-def take_over(target: Value, result: Value) -> bool:
-    """Gives the target a fresh result's node, if the two lie alike and the target is all of its storage."""
+def overwrite(target: Value, result: Value) -> None:
+    """`assign`, for a fresh result. If it lies as the target does, and that is all of its storage, it takes over."""
     form, node = target._form, result._node
-    if result._form is not form or node is None:
-        return False
-    if target._node is not None:
-        target._node = node
-        return True
-    storage = target._storage
-    if storage.nbytes != form.nbytes or not target._writable or storage.is_lent():
-        return False
-    storage.node = node
-    return True
-
-
-def overwrite(target: Value, source: Any) -> None:
-    """`assign`, with a shortcut for a source that nothing else refers to."""
-    if not (isinstance(source, Value) and take_over(target, source)):
-        assign(target, source)
+    if result._form is form and node is not None:
+        if target._node is not None:
+            target._node = node
+            return
+        storage = target._storage
+        if storage.nbytes == form.nbytes and target._writable and not storage.is_lent():
+            storage.node = node
+            return
+    del node
+    assign(target, result)
 
 
 def assign_where(target: Value, source: Any, mask: Value) -> None:

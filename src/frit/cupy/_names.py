@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from frit.cupy._catalogue import LACKING, SHARED
-from frit.cupy._ndarray import DOOR
 from frit.numpy._namespace import Namespace
 
 _OWN = {
@@ -61,4 +60,4 @@ class _CuPyNamespace(Namespace):
         raise AttributeError(f"module {f'cupy.{path}'.rstrip('.')!r} has no attribute {attribute!r}")
 
 
-NAMESPACE = _CuPyNamespace(DOOR, {name: module for module, names in _OWN.items() for name in names})
+NAMESPACE = _CuPyNamespace("frit.cupy", {name: module for module, names in _OWN.items() for name in names})

@@ -14,7 +14,7 @@ from frit._ops.views import reshape
 from frit._primitives.form import Form, Shape
 from frit.numpy._door import Door, require_cast
 
-ABSENT: Any = numpy._NoValue  # type: ignore[attr-defined]  # NumPy's own marker, which its functions pass on.
+ABSENT: Any = numpy._NoValue  # NumPy's own marker, which its functions pass on.
 
 
 def integers(given: Any) -> tuple[int, ...]:
@@ -99,6 +99,6 @@ def mask_of(door: Door, where: Any) -> Any:
     """The array for a `where=` argument; None if it chooses everything."""
     if where is True or where is ABSENT:
         return None
-    mask = door.array(numpy.array(where, bool) if isinstance(where, list | tuple | int) else where)
+    mask = door.adopt(numpy.array(where, bool)) if isinstance(where, list | tuple | int) else door.array(where)
     require_cast(mask._form.dtype, dtypes.bool_, "safe")
     return mask

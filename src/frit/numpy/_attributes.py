@@ -47,7 +47,7 @@ class Flags:
         name = _LETTERS.get(key, key.lower())
         if not key.isupper() or not hasattr(self, name):
             raise KeyError("Unknown flag")
-        return getattr(self, name)  # type: ignore[no-any-return]
+        return getattr(self, name)
 
     def __setitem__(self, key: str, wanted: bool) -> None:
         if key not in ("W", "WRITEABLE"):
@@ -69,7 +69,7 @@ class FlatIterator:
         return reshaped_form(self.base._form, (self.base.size,)) is not None
 
     def __len__(self) -> int:
-        return self.base.size  # type: ignore[no-any-return]
+        return self.base.size
 
     def __iter__(self) -> "FlatIterator":
         return self

@@ -18,6 +18,7 @@ from frit._runtime.devices import default_device
 
 PYTHON_NUMBERS = frozenset({bool, int, float, complex})
 NUMBERS = PYTHON_NUMBERS | {numpy.dtype(code).type for code in "?bhilqBHILQefdFD"}
+_SNAPSHOT_BYTES = 1 << 16  # A host operand up to this size is copied, so that the work on it can wait.
 _ARRAY_HOOKS = ("__array_ufunc__", "__array_function__", "__array_priority__", "__array_wrap__")
 
 
@@ -66,7 +67,7 @@ class Door:
     such a result stays a lazy array, and host data must be converted first.
     """
 
-    def __init__(self, name: str, cls: type[Value], is_numpy: bool, device_label: Callable[[], Any]) -> None:
+    def __init__(self, name: str, cls: Any, is_numpy: bool, device_label: Callable[[], Any]) -> None:
         self.name, self.cls, self.is_numpy = name, cls, is_numpy
         self.device_label = device_label  # what the default device is called in `device=`
         self.ufuncs: dict[str, Any] = {}  # by name, as they are first used
@@ -113,6 +114,9 @@ class Door:
             return number[()]
         if not self.is_numpy:
             raise Foreign(f"Unsupported type {kind}")
+        if kind is numpy.ndarray and data.nbytes <= _SNAPSHOT_BYTES:
+            dtype_of(data.dtype)
+            return from_host(self.cls, data, default_device())
         return self.convert(data)
 
     def array(self, data: Any) -> Any:

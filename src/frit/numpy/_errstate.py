@@ -24,7 +24,7 @@ def _note_thread() -> None:
                 forget()
 
 
-class errstate(numpy.errstate):  # type: ignore[misc]
+class errstate(numpy.errstate):
     __doc__ = numpy.errstate.__doc__
     __module__ = "frit.numpy"
 

@@ -112,7 +112,11 @@ def on_host(
     door: Door, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], adopt: bool = True
 ) -> Any:
     """Calls NumPy's function on the door's arrays. Unless told to `adopt` them, its results stay NumPy's."""
-    call = _Call(door, (*args, *kwargs.values()))
+    arguments = (*args, *kwargs.values())
+    if door.is_numpy and _LEAVES.issuperset(map(type, arguments)):  # Scripts make such calls in their inner loops.
+        result = function(*args, **kwargs)
+        return mapped(_Call(door, ()).adopt, result) if adopt and type(result) not in _LEAVES else result
+    call = _Call(door, arguments)
     if call.mirrors:
         args, kwargs = mapped(call.show, args), {name: mapped(call.show, item) for name, item in kwargs.items()}
     try:

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy
 
-from frit._graph.exchange import peek, poke
+from frit._graph.exchange import peek, poke, to_host
 from frit._graph.value import Value, view
 from frit._graph.write import require_writable
-from frit._ops.elementwise import assign
+from frit._ops.elements import element, is_handy
+from frit._ops.elementwise import assign, cast
 from frit._ops.indexing import assign_at, select
 from frit._ops.slicing import BASIC, sliced, sliced_form
 from frit._runtime.device import lock
-from frit.numpy._door import NUMBERS, Door, Foreign, scalar_of
+from frit.numpy._door import NUMBERS, Door, Foreign
 from frit.numpy._registry import Function, Native, published
 
 _INTEGERS = frozenset(kind for kind in NUMBERS if kind is int or issubclass(kind, numpy.integer))
@@ -35,7 +36,7 @@ def _item(door: Door, item: Any) -> Any:
             "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean arrays "
             "are valid indices"
         )
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def parsed(door: Door, key: Any) -> list[Any]:
@@ -59,23 +60,44 @@ def assignable(door: Door, source: Any, target: Any) -> Any:
     return door.adopt(numpy.asarray(source, dtype), own=False)
 
 
+def _on_hand(array: Any, items: list[Any]) -> tuple[Any, ...] | None:
+    """An advanced key as NumPy takes it, if the array and all of the key are handy."""
+    if not all(is_handy(item) for item in (array, *items) if isinstance(item, Value)):
+        return None
+    return tuple(to_host(item) if isinstance(item, Value) else item for item in items)
+
+
 def _read(door: Door, array: Any, key: Any) -> Any:
     items = parsed(door, key)
-    result = sliced(array, items) if BASIC.issuperset(map(type, items)) else select(array, items)
+    if BASIC.issuperset(map(type, items)):
+        result = sliced(array, items)
+    elif door.is_numpy and (key := _on_hand(array, items)) is not None:
+        with lock:
+            result = peek(array)[key]
+        return door.adopt(result) if type(result) is numpy.ndarray else result
+    else:
+        result = select(array, items)
     return result if any(item is Ellipsis for item in items) else door.result(result)
 
 
 def _write(door: Door, array: Any, key: Any, source: Any) -> None:
     require_writable(array)
-    items = parsed(door, key)
-    if not BASIC.issuperset(map(type, items)):
-        assign_at(array, items, assignable(door, source, array))
+    items, source = parsed(door, key), assignable(door, source, array)
+    rank = len(source._form.shape) if isinstance(source, Value) else 0
+    if BASIC.issuperset(map(type, items)):
+        target = sliced(array, items)
+        if rank and door.is_numpy and not target._form.shape and Ellipsis not in items:
+            raise ValueError("setting an array element with a sequence.")
+        assign(target, source)
         return
-    target, source = sliced(array, items), assignable(door, source, array)
-    is_element = door.is_numpy and not target._form.shape and Ellipsis not in items
-    if is_element and isinstance(source, Value) and source._form.shape:
-        raise ValueError("setting an array element with a sequence.")
-    assign(target, source)
+    is_whole_mask = len(items) == 1 and items[0].dtype == bool and items[0].ndim == array.ndim
+    if is_whole_mask and rank > 1:
+        raise TypeError(f"boolean array indexing assignment requires a 0 or 1-dimensional input, got {rank} dimensions")
+    if (rank or not is_whole_mask) and (key := _on_hand(array, items)) is not None:
+        source = to_host(cast(source, array._form.dtype)) if isinstance(source, Value) else source
+        poke(array, lambda host: host.__setitem__(key, source))
+    else:
+        assign_at(array, items, source)
 
 
 def subscripts(door: Door) -> tuple[Function, Function]:
@@ -85,22 +107,26 @@ def subscripts(door: Door) -> tuple[Function, Function]:
     has_scalars, are_integers, are_basic = door.is_numpy, _INTEGERS.issuperset, BASIC.issuperset
 
     def __getitem__(self: Any, key: Any) -> Any:
-        form, items = self._form, key if type(key) is tuple else (key,)
-        if has_scalars and len(items) == len(form.shape) and are_integers(map(type, items)):
-            if not form.device.is_host:
-                return scalar_of(sliced(self, list(map(int, items))))
-            with lock:
-                return peek(self)[key]
-        if are_basic(map(type, items)):
-            form, shift = sliced_form(form, items)
+        form, kind = self._form, type(key)
+        if kind is tuple:
+            is_element = len(key) == len(form.shape) and are_integers(map(type, key))
+        else:
+            is_element = kind in _INTEGERS and len(form.shape) == 1
+        if is_element and has_scalars:
+            return element(self, key) if form.device.is_host else read(self, key)
+        if are_basic(map(type, key)) if kind is tuple else kind in BASIC:
+            form, shift = sliced_form(form, key if kind is tuple else (key,))
             return view(self, form, shift)
         return read(self, key)
 
     def __setitem__(self: Any, key: Any, source: Any) -> None:
-        form, items = self._form, key if type(key) is tuple else (key,)
-        is_element = len(items) == len(form.shape) and are_integers(map(type, items))
+        form = self._form
+        if type(key) is tuple:
+            is_element = len(key) == len(form.shape) and are_integers(map(type, key))
+        else:
+            is_element = type(key) in _INTEGERS and len(form.shape) == 1
         if is_element and type(source) in NUMBERS and form.device.is_host:
-            poke(self, lambda array: setitem(array, key, source))
+            poke(self, lambda host: host.__setitem__(key, source))
         else:
             write(self, key, source)
 

@@ -18,7 +18,7 @@ _WIDEST_ELEMENT = 16
 
 
 def address_of(array: Array) -> int:
-    return array.__array_interface__["data"][0]  # type: ignore[no-any-return]
+    return array.__array_interface__["data"][0]
 
 
 class Mirror:

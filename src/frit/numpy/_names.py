@@ -1,7 +1,6 @@
 """The names of `frit.numpy` that are not simply NumPy's functions."""
 
 from frit.numpy._namespace import Namespace
-from frit.numpy._ndarray import DOOR
 
 _OWN = {
     "_errstate": ("errstate", "seterr"),
@@ -11,4 +10,4 @@ _OWN = {
     "_ufunc": ("ufunc",),
 }
 
-NAMESPACE = Namespace(DOOR, {name: f"frit.numpy.{module}" for module, names in _OWN.items() for name in names})
+NAMESPACE = Namespace("frit.numpy", {name: f"frit.numpy.{module}" for module, names in _OWN.items() for name in names})

@@ -11,10 +11,6 @@ from typing import Any
 
 import numpy
 
-from frit.numpy._door import Door
-from frit.numpy._registry import public
-from frit.numpy._ufunc import ufunc_of
-
 # What is NumPy's own business, and so no fallback: whole modules, and single functions.
 _QUIET_MODULES = "char ctypeslib lib.format lib.npyio lib.recfunctions ma matlib random rec strings testing"
 _QUIET_FUNCTIONS = """
@@ -34,9 +30,9 @@ def is_quiet(name: str) -> bool:
 class Namespace:
     """A door's modules. A `path` is a name under NumPy with its dot: "" for the top, "linalg." for a submodule."""
 
-    def __init__(self, door: Door, own: dict[str, str]) -> None:
+    def __init__(self, package: str, own: dict[str, str]) -> None:
         """`own` has the module of each of the door's own objects, by its name under NumPy."""
-        self.door, self.package, self.own = door, f"frit.{door.name}", own
+        self.package, self.own = package, own
         sys.meta_path.append(self)
 
     def real_module(self, path: str) -> ModuleType:
@@ -64,11 +60,19 @@ class Namespace:
             inside = real.__name__.startswith("numpy.")
             return import_module(self.package + real.__name__.removeprefix("numpy")) if inside else real
         if isinstance(real, numpy.ufunc):
-            return ufunc_of(self.door, real) if getattr(numpy, real.__name__, None) is real else real
-        if not isroutine(real) and type(real) is not type(numpy.sum):
-            return real
-        function = public(self.door, name, real, is_quiet(name))
-        function.__module__ = f"{self.package}.{path}".rstrip(".")
+            return self._wrap(name, real) if getattr(numpy, real.__name__, None) is real else real
+        return self._wrap(name, real) if isroutine(real) or type(real) is type(numpy.sum) else real
+
+    def _wrap(self, name: str, real: Any) -> Any:
+        """The first call loads the engine."""
+        from frit.numpy._registry import public
+        from frit.numpy._ufunc import ufunc_of
+
+        door = import_module(f"{self.package}._ndarray").DOOR
+        if isinstance(real, numpy.ufunc):
+            return ufunc_of(door, real)
+        function = public(door, name, real, is_quiet(name))
+        function.__module__ = f"{self.package}.{name}".rpartition(".")[0]
         return function
 
     def fill(self, module: ModuleType, path: str = "") -> None:

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
-from frit._ops.update import take_over
+from frit._ops.update import overwrite
 from frit.numpy._door import NUMBERS, Door
 from frit.numpy._elementwise import elementwise
 from frit.numpy._functions.products import matmul
@@ -66,10 +66,11 @@ def _in_place(door: Door, symbol: str, name: str) -> Function:
 
     def update(self: Any, other: Any) -> Any:
         result = quick(self, other)
-        if result is not None and take_over(self, result):
-            return self
-        del result
-        return general(self, other)
+        if result is None or result._form.dtype is not self._form.dtype or result._form.shape != self._form.shape:
+            del result
+            return general(self, other)
+        overwrite(self, result)
+        return self
 
     return update
 

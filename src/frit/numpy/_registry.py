@@ -8,6 +8,9 @@ from collections.abc import Callable
 from inspect import signature
 from typing import Any, NamedTuple, TypeVar
 
+from frit._graph.exchange import peek
+from frit._ops.elements import is_handy
+from frit._runtime.device import lock
 from frit.numpy._door import Door, Foreign, Unsupported
 from frit.numpy._host import arrays_among, fall_back, on_host
 
@@ -22,6 +25,8 @@ class Native(NamedTuple):
 
 # By the name under NumPy: "sum", "linalg.norm", "ndarray.sum".
 NATIVE: dict[str, Native] = {}
+# Those that give a scalar when given just an array, and so cannot be put off.
+_SUMMARIES = "all amax amin any argmax argmin count_nonzero max mean min norm prod ptp std sum var"
 
 
 def native(*names: str, method: bool = False, creates: bool = False) -> Callable[[F], F]:
@@ -60,8 +65,12 @@ def published(door: Door, name: str, real: Function, version: Native) -> Functio
     """The door's function for frit's `version` of NumPy's `real` one."""
     cls, (function, creates) = door.cls, version
     screens = door.is_numpy and not creates
+    summarises = door.is_numpy and name.rpartition(".")[2] in _SUMMARIES.split()
 
     def call(*args: Any, **kwargs: Any) -> Any:
+        if summarises and len(args) == 1 and not kwargs and type(args[0]) is cls and is_handy(args[0]):
+            with lock:
+                return real(peek(args[0]))
         if screens and (
             door.reports_errors or not ((args and type(args[0]) is cls) or arrays_among(cls, (*args, *kwargs.values())))
         ):
@@ -94,4 +103,4 @@ def public(door: Door, name: str, real: Function, quiet: bool = False) -> Functi
     call: Any = published(door, name, real, NATIVE[name]) if name in NATIVE else through_host
     call.__name__ = call.__qualname__ = name.rpartition(".")[2]
     call.__doc__, call.__wrapped__ = real.__doc__, real
-    return call  # type: ignore[no-any-return]
+    return call

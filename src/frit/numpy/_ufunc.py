@@ -13,7 +13,7 @@ from frit.numpy._door import NUMBERS, Door, Unsupported, promoted
 from frit.numpy._elementwise import PRIMITIVES, elementwise
 from frit.numpy._functions.reductions import accumulated, reduced
 from frit.numpy._indexing import parsed
-from frit.numpy._registry import NATIVE, Function, Native, public, published
+from frit.numpy._registry import Function, Native, public, published
 
 
 def _reduce(
@@ -125,7 +125,3 @@ def ufunc_of(door: Door, real: numpy.ufunc) -> Any:
     """The door's ufunc for one of NumPy's."""
     name = real.__name__
     return door.ufuncs.get(name) or door.ufuncs.setdefault(name, ufunc(door, real))
-
-
-def is_native(real: numpy.ufunc) -> bool:
-    return getattr(numpy, real.__name__, None) is real and (real.__name__ in PRIMITIVES or real.__name__ in NATIVE)

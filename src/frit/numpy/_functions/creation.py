@@ -10,11 +10,10 @@ from frit._graph.value import Value
 from frit._ops import elementwise as ops
 from frit._ops.slicing import sliced
 from frit._ops.update import assign_where
-from frit._primitives.form import Form
+from frit._primitives.form import Form, form_of
 from frit._runtime.devices import default_device
 from frit.numpy._arguments import is_fortran, mask_of, memory_order, order_letter, shape_of
 from frit.numpy._door import PYTHON_NUMBERS, Door, Foreign, dtype_of, numpy_dtype, promoted, require_cast
-from frit.numpy._host import on_host
 from frit.numpy._registry import native
 
 
@@ -51,22 +50,19 @@ def array(
         value = converted(object, dtype, order, copy)
         missing = ndmin - len(value._form.shape)
         return sliced(value, (None,) * missing) if missing > 0 else value
-    if not door.is_numpy and copy is False:
-        raise ValueError("Unable to avoid copy while creating an array as requested.")
+    dtype = dtype if dtype is None else numpy_dtype(dtype)
+    if not door.is_numpy:
+        if copy is False:
+            raise ValueError("Unable to avoid copy while creating an array as requested.")
+        return door.adopt(numpy.array(object, dtype, copy=None, order=order, ndmin=ndmin), own=False)
+    is_host = default_device().is_host
     # An upload is a copy already.
-    shares = door.is_numpy and default_device().is_host
-    choices = {"copy": copy if shares or (door.is_numpy and not copy) else None, "order": order, "ndmin": ndmin}
-    choices |= {"dtype": dtype if dtype is None else numpy_dtype(dtype), "subok": subok and door.is_numpy}
-    host = (
-        on_host(door, numpy.array, (object,), choices, adopt=False)
-        if isinstance(object, list | tuple)
-        else numpy.array(object, **choices)
-    )  # type: ignore[call-overload]
-    if door.is_numpy and (
-        type(host) is not numpy.ndarray or dtypes.from_numpy(host.dtype) is None or (copy is False and not shares)
-    ):
-        return host.copy("K") if copy and not shares else host
-    return door.adopt(host, own=shares and bool(copy))
+    host = numpy.array(
+        object, dtype, copy=None if copy and not is_host else copy, order=order, subok=subok, ndmin=ndmin
+    )
+    if type(host) is numpy.ndarray and dtypes.from_numpy(host.dtype) and (is_host or copy is not False):
+        return door.adopt(host, own=is_host and bool(copy))
+    return host.copy("K") if copy and not is_host else host
 
 
 @native(creates=True)
@@ -121,8 +117,9 @@ def new_form(shape: Any, dtype: Any, order: Any = "C") -> Form:
     shape, letter = shape_of(shape), order_letter(order, "C")
     if letter not in "CF":
         raise ValueError("only 'C' or 'F' order is permitted")
-    axes = range(len(shape))
-    return ops.laid_out(default_device(), dtype_of(dtype), shape, axes if letter == "C" else axes[::-1])
+    if letter == "C":
+        return form_of(default_device(), dtype_of(dtype), shape)
+    return ops.laid_out(default_device(), dtype_of(dtype), shape, range(len(shape))[::-1])
 
 
 def _form_like(door: Door, prototype: Any, dtype: Any, order: Any, shape: Any) -> Form:

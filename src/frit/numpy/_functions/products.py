@@ -8,16 +8,31 @@ from typing import Any
 import numpy
 
 from frit._dtypes import DType
+from frit._graph.exchange import peek
 from frit._ops import matmul as matrices
+from frit._ops.elements import is_handy
+from frit._ops.elementwise import cast, compute_in
 from frit._ops.layouts import rearranged
+from frit._ops.reduce import reduce
 from frit._ops.slicing import sliced
 from frit._ops.views import permute, reshape
+from frit._runtime.device import lock
 from frit.numpy._arguments import axis_of, flat, integers
 from frit.numpy._door import Door, promoted
 from frit.numpy._elementwise import elementwise, lazy, loop_of
 from frit.numpy._functions.reductions import reduced
 from frit.numpy._functions.shapes import owning
 from frit.numpy._registry import native
+
+
+def _of_vectors(door: Door, a: Any, b: Any, dtype: DType) -> Any:
+    """BLAS gives NumPy's very bits on the CPU. A GPU's library is slow at this shape, and would not fuse."""
+    if not a._form.device.is_host:
+        return cast(reduce("add", compute_in(dtype.working, "multiply", a, b), [0], dtype.working), dtype)
+    if door.is_numpy and is_handy(a) and is_handy(b):
+        with lock:
+            return peek(a) @ peek(b)
+    return owning(reshape(matrices.matmul(sliced(a, [None]), sliced(b, [..., None]), dtype), ()))
 
 
 @native()
@@ -33,6 +48,8 @@ def matmul(door: Door, a: Any, b: Any, /, out: Any = None) -> Any:
             f"(n?,k),(k,m?)->(n?,m?) (size {inner} is different from {left[-1]})"
         )
     dtype = loop_of(numpy.matmul, (a, b), () if out is None else [door.target(out)])[-1]
+    if not left[1:] and not right[1:]:
+        return door.result(_of_vectors(door, a, b, dtype), out)
     result = matrices.matmul(a if left[1:] else sliced(a, [None]), b if right[1:] else sliced(b, [..., None]), dtype)
     if not left[1:] or not right[1:]:
         result = owning(sliced(result, [..., slice(None) if left[1:] else 0, slice(None) if right[1:] else 0]))
@@ -59,6 +76,8 @@ def dot(door: Door, a: Any, b: Any, out: Any = None) -> Any:
         raise ValueError("output array is not acceptable (must have the right datatype and be a C-Array)")
     if not a.ndim or not b.ndim:
         return door.result(lazy(door).multiply(a, b), out)
+    if a.ndim == 1 and a.shape == b.shape:
+        return door.result(_of_vectors(door, a, b, dtype), out)
     return door.result(_contracted(a, b, [a.ndim - 1], [max(b.ndim - 2, 0)], dtype), out)
 
 
@@ -70,7 +89,7 @@ def vdot(door: Door, a: Any, b: Any, /) -> Any:
 @native()
 def inner(door: Door, a: Any, b: Any, /) -> Any:
     a, b = door.array(a), door.array(b)
-    if not a.ndim or not b.ndim:
+    if not a.ndim or b.ndim < 2:
         return dot(door, a, b)
     return door.result(_contracted(a, b, [a.ndim - 1], [b.ndim - 1], promoted(a, b)))
 
@@ -83,8 +102,8 @@ def outer(door: Door, a: Any, b: Any, out: Any = None) -> Any:
 @native()
 def tensordot(door: Door, a: Any, b: Any, axes: Any = 2) -> Any:
     a, b = door.array(a), door.array(b)
-    left, right = map(integers, axes) if numpy.iterable(axes) else (range(-index(axes), 0), range(axes))
-    left, right = [axis_of(axis, a) for axis in left], [axis_of(axis, b) for axis in right]
+    of_a, of_b = map(integers, axes) if numpy.iterable(axes) else (range(-index(axes), 0), range(axes))
+    left, right = [axis_of(axis, a) for axis in of_a], [axis_of(axis, b) for axis in of_b]
     if len(set(left)) < len(left) or len(set(right)) < len(right):
         raise ValueError("duplicate axes are not allowed in tensordot")
     return _contracted(a, b, left, right, promoted(a, b))

@@ -49,7 +49,7 @@ def arange(door: Door, start: Any = None, stop: Any = None, step: Any = None, dt
     common = dtype_of(numpy.result_type(numpy.intp, *map(numpy.asarray, (start, stop, step))))
     dtype = common if dtype is None else dtype_of(dtype)
     if common.kind == "c" or dtype.kind == "b":
-        return door.adopt(numpy.arange(start, stop, step, dtype.numpy))
+        return door.adopt(numpy.arange(start, stop, step, dtype=dtype.numpy))
     length = (stop - start) / step
     if not math.isfinite(length):
         raise ValueError("arange: cannot compute length")

@@ -32,7 +32,7 @@ def _natural_dtype(ufunc: str, source: DType, given: DType | None, out: DType | 
     real: numpy.ufunc = getattr(numpy, ufunc)
     if out is None or given is not None:
         empty = numpy.zeros((1, 0), source.numpy)
-        return dtype_of(real.reduce(empty.real if given else empty, 0, given and given.numpy).dtype)
+        return dtype_of(real.reduce(empty.real if given else empty, 0, given.numpy if given else None).dtype)
     return dtype_of(real.resolve_dtypes((out.numpy, source.numpy, None), reduction=True, casting="unsafe")[0])
 
 

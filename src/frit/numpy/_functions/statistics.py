@@ -22,7 +22,7 @@ from frit.numpy._registry import Function, native
 def _inexact(a: Any, dtype: Any = None) -> DType:
     if dtype is not None:
         return dtype_of(dtype)
-    return a._form.dtype if a._form.dtype.kind in "fc" else dtypes.float64  # type: ignore[no-any-return]
+    return a._form.dtype if a._form.dtype.kind in "fc" else dtypes.float64
 
 
 def _counted(door: Door, a: Any, where: Any, skips_nan: bool) -> Any:
@@ -47,9 +47,10 @@ def _mean(skips_nan: bool) -> Function:
         where: Any = True,
     ) -> Any:
         a = door.array(a)
-        a = statistics.mean(
-            a, axes_of(axis, a), _inexact(a, dtype), is_set(keepdims), _counted(door, a, where, skips_nan)
-        )
+        if dtype is None and out is not None:  # NumPy sums in the wider of the two.
+            dtype = numpy.result_type(_inexact(a).numpy, door.target(out).dtype)
+        axes, dtype = axes_of(axis, a), _inexact(a, dtype)
+        a = statistics.mean(a, axes, dtype, is_set(keepdims), _counted(door, a, where, skips_nan))
         return door.result(a, out)
 
     return mean
@@ -81,9 +82,10 @@ def _spread(is_root: bool, skips_nan: bool) -> Function:
             mean = statistics.mean(a, axes, natural.working, True, mask)
         result = natural.real if dtype is None else natural
         a = statistics.variance(xp.subtract(a, door.operand(mean)), axes, result, ddof, is_set(keepdims), mask)
+        if skips_nan and ddof and mask is not None:  # With no degree of freedom left, these give NaN, not infinity.
+            mask = xp.greater(reduce("add", mask, axes, dtypes.int64, is_set(keepdims)), ddof)
+            a = ops.where(mask, a, numpy.nan, a._form.dtype)
         del mean, mask
-        if skips_nan and ddof:  # With no degree of freedom left, these give NaN in place of infinity.
-            a = ops.where(xp.isinf(a), numpy.nan, a, a._form.dtype)
         a = ops.compute_in(result.working, "sqrt", a, result=result) if is_root else ops.cast(a, result)
         return door.result(a, out)
 
