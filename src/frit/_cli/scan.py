@@ -5,7 +5,6 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 
@@ -17,7 +16,7 @@ def scan_program(own_code: OwnCode) -> tuple[str, str | None]:
     """The program's file, or "" if it has none, and a device library that it uses, if there is one."""
     mode = sys.argv[0]
     operand = sys.orig_argv[-len(sys.argv)].removeprefix(mode)  # what follows -m or -c, with or without a space
-    search_path = sys.path.copy()
+    search_path, listed = sys.path.copy(), set(sys.path_importer_cache)
     try:
         if mode == "-c":
             sys.path.insert(0, "")
@@ -35,7 +34,8 @@ def scan_program(own_code: OwnCode) -> tuple[str, str | None]:
         return script, _device_library(names, own_code)
     finally:
         sys.path[:] = search_path
-        invalidate_caches()  # The program may yet write a module into a folder that was listed here.
+        for folder in set(sys.path_importer_cache) - listed:  # The program may yet write a module into one.
+            del sys.path_importer_cache[folder]
 
 
 def _main_module(name: str) -> tuple[str, str]:
