@@ -41,6 +41,11 @@ class Step:
         return [operand for operand in self.operands if isinstance(operand, Read)]
 
     @property
+    def traffic(self) -> int:
+        """The bytes that it moves when it runs alone."""
+        return self.nbytes + sum(read.form.distinct * read.form.dtype.itemsize for read in self.reads)
+
+    @property
     def writes(self) -> bool:
         """Whether its result goes into the caller's buffer."""
         return not self.leaf and self.op.primitive in (WRITE, SCATTER)

@@ -1,19 +1,24 @@
 """Runs a graph through NumPy, one operation at a time: for work too small and too cold to repay a compile."""
 
 from functools import partial
-from time import perf_counter
 from typing import Any
 
 import numpy
 
-from frit._fusion.graph import Read, Step
+from frit._fusion.graph import Scalar, Step
 from frit._fusion.holding import kept_steps, settlement
 from frit._fusion.trace import Trace
-from frit._primitives.node import Array, host_array, view_of_bytes
+from frit._primitives.node import Array, host_array
 from frit._records import counts, profile
 from frit._runtime.device import Buffer
 
 Destination = tuple[Buffer, int]  # and the byte at which the first element goes
+
+
+def _evaluate_timed(step: Step, operands: list[Any], out: Array, line: str) -> None:
+    op = step.op
+    seconds = op.result.device.timed(partial(op.primitive.evaluate, op, operands, out))
+    profile.book(f"numpy {op.primitive.name}", line, seconds, step.traffic)
 
 
 class Interpretation:
@@ -34,30 +39,30 @@ class Interpretation:
     def run(self, trace: Trace, destination: Destination | None) -> None:
         nodes = trace.nodes
         buffers: list[Any] = [node.buffer for node in nodes]
+        arrays: dict[int, Array] = {}  # of the results, which are mostly read as they are
         with numpy.errstate(all="ignore"):
             for step in self.steps:
                 op = step.op
-                operands = [
-                    self._array(operand, buffers, trace)
-                    if type(operand) is Read
-                    else operand.dtype.numpy.type(trace.scalars[operand.position])  # type: ignore[union-attr]
-                    for operand in step.operands
-                ]
-                if step.writes:
-                    assert destination is not None
+                operands = []
+                for operand in step.operands:
+                    if isinstance(operand, Scalar):
+                        operands.append(operand.dtype.numpy.type(trace.scalars[operand.position]))
+                        continue
+                    source, form, offset, window, _ = operand
+                    if not source.leaf and form is source.op.result and not offset:
+                        operands.append(arrays[source.number])
+                    else:
+                        offset = offset if window is None else trace.windows[window][1] // form.dtype.itemsize
+                        operands.append(host_array(buffers[source.number], form, offset))
+                if destination is not None and step.writes:
                     out = host_array(destination[0], op.result, destination[1] // op.result.dtype.itemsize)
                 else:
                     buffer = buffers[step.number] = op.result.device.allocate(op.result.nbytes)
-                    out = host_array(buffer, op.result, 0)
-                evaluate = partial(op.primitive.evaluate, op, operands, out)
+                    out = arrays[step.number] = host_array(buffer, op.result, 0)
                 if profile.enabled:
-                    start = perf_counter()
-                    evaluate()
-                    moved = step.nbytes + sum(read.form.distinct * read.form.dtype.itemsize for read in step.reads)
-                    line = getattr(nodes[step.number], "line", "")
-                    profile.book(f"numpy {op.primitive.name}", line, perf_counter() - start, moved)
+                    _evaluate_timed(step, operands, out, getattr(nodes[step.number], "line", ""))
                 else:
-                    evaluate()
+                    op.primitive.evaluate(op, operands, out)
                 for number in self.finished[step]:
                     buffers[number] = None
         counts.interpreted += len(self.steps)
@@ -65,10 +70,3 @@ class Interpretation:
             nodes[number].settle(buffers[number])
         for number in self.recipes:
             nodes[number].revisited = True
-
-    @staticmethod
-    def _array(read: Read, buffers: list[Buffer | None], trace: Trace) -> Array:
-        buffer = buffers[read.source.number]
-        assert buffer is not None
-        offset = read.offset if read.window is None else trace.windows[read.window][1] // read.form.dtype.itemsize
-        return view_of_bytes(buffer.host, read.form, offset)

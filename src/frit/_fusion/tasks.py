@@ -48,9 +48,8 @@ def _library_task(group: Group, grouping: Grouping) -> Task:
         else Pointer("window", read.window)
         for read in step.reads
     ]
-    nbytes = step.nbytes + sum(read.form.distinct * read.form.dtype.itemsize for read in step.reads)
     shifts = [read.offset * read.form.dtype.itemsize for read in step.reads]
-    return Task(group, reads, [Pointer("step", step.number)], nbytes, shifts=shifts)
+    return Task(group, reads, [Pointer("step", step.number)], step.traffic, shifts=shifts)
 
 
 def tasks_of(grouping: Grouping, target: Target, target_aligned: bool) -> tuple[list[Task], dict[Pointer, int]]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from frit._fusion.execute import compute, prepare
+from frit._graph.budget import budget, compute_all
 from frit._graph.faults import raise_faults
-from frit._graph.pending import budget, compute_all, unconsumed
+from frit._graph.pending import alive, recorded, unconsumed
 from frit._graph.value import Value, locate
 from frit._runtime.device import Buffer, lock
 from frit._runtime.devices import opened_devices
@@ -33,7 +34,8 @@ def evaluate(values: Iterable[Value]) -> None:
 
 def synchronize() -> None:
     with lock:
-        compute_all(unconsumed())
+        if recorded:
+            compute_all(unconsumed(alive()))
         for device in opened_devices():
             device.synchronize()
             raise_faults(device)

@@ -8,9 +8,9 @@ from weakref import ref
 import numpy
 
 from frit import _dtypes as dtypes
+from frit._graph.budget import budget
 from frit._graph.evaluate import buffer_of
 from frit._graph.faults import raise_faults
-from frit._graph.pending import budget
 from frit._graph.record import allocate, record
 from frit._graph.value import Storage, V, Value, fresh, is_writable, storage_of, stored
 from frit._graph.write import own_buffer, require_writable

@@ -5,7 +5,8 @@ from typing import Any
 from weakref import ref
 
 from frit._fusion.execute import compute
-from frit._graph.pending import budget, recorded
+from frit._graph.budget import budget
+from frit._graph.pending import recorded
 from frit._graph.value import V, Value, fresh
 from frit._primitives.form import Form
 from frit._primitives.node import Node, Operation, computed

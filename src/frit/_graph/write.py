@@ -11,9 +11,10 @@ from frit._config import settings
 from frit._dtypes import DType
 from frit._fusion.execute import compute, prepare
 from frit._fusion.trace import VECTOR_BYTES
+from frit._graph.budget import compute_all
 from frit._graph.evaluate import buffer_of, evaluate
 from frit._graph.faults import raise_faults
-from frit._graph.pending import alive, compute_all
+from frit._graph.pending import alive
 from frit._graph.record import node_of, record
 from frit._graph.value import Storage, Value, is_lent, is_writable, locate, storage_of, stored
 from frit._primitives.elementwise import COPY

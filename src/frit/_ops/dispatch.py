@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any
 from weakref import ref
 
-from frit._graph.pending import budget, recorded
+from frit._graph.budget import budget
+from frit._graph.pending import recorded
 from frit._graph.value import Value
 from frit._memo import Memo
 from frit._ops.elementwise import Rule

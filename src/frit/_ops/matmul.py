@@ -1,16 +1,18 @@
 """Matrix products: by the device's library where it has one for the dtype, else as a fused multiply and sum."""
 
+from functools import lru_cache
 from math import prod
 
 from frit._dtypes import DType
+from frit._graph.budget import budget
 from frit._graph.record import record
-from frit._graph.value import V, Value, view
-from frit._ops.elementwise import broadcast_shapes, cast, common_device, compute_in, copy, full
+from frit._graph.value import V, locate, view
+from frit._ops.elementwise import RULES_KEPT, broadcast_shapes, cast, common_device, compute_in, copy, full
 from frit._ops.reduce import reduce
-from frit._ops.views import reshape, reshaped_form
+from frit._ops.views import reshaped_form
 from frit._primitives.form import Form, Shape, form_of
 from frit._primitives.library import MATMUL
-from frit._primitives.node import operation_of
+from frit._primitives.node import Operation, operation_of
 from frit._runtime.device import Matrices, Product
 
 
@@ -31,15 +33,32 @@ def _library_form(form: Form, batch: Shape) -> Form | None:
     return None
 
 
-def _for_library(value: Value, batch: Shape) -> tuple[Value, Form]:
+def _for_library(value: V, batch: Shape) -> V:
+    """The value, or a copy that a library can take."""
     for shape in (value._form.shape, (*batch, *value._form.shape[-2:])):
-        form = _library_form(value._form, batch)
-        if form is not None:
-            return value, form
-        value = copy(view(value, value._form.broadcast(shape)), order=range(len(shape)))
-    form = _library_form(value._form, batch)
-    assert form is not None
-    return value, form
+        if _library_form(value._form, batch) is None:
+            value = copy(view(value, value._form.broadcast(shape)), order=range(len(shape)))
+    return value
+
+
+@lru_cache(RULES_KEPT)
+def _library_call(left: Form, right: Form, dtype: DType) -> tuple[Operation, Form] | None:
+    """The operation and the form of its result, if the device's library should take these operands as they are."""
+    (m, k), n, device = left.shape[-2:], right.shape[-1], common_device((left, right))
+    batch = broadcast_shapes([left.shape[:-2], right.shape[:-2]])
+    result = form_of(device, dtype, (*batch, m, n))
+    # A product with a vector is bound by memory, where a fused kernel beats a GPU's library.
+    if not (result.size and k and left.dtype is right.dtype is dtype) or (1 in (m, n) and not device.is_host):
+        return None
+    if batch and len(right.shape) == 2 and (tall := reshaped_form(left, (prod(batch) * m, k))):
+        left, batch, m = tall, (), tall.shape[0]  # One tall product is faster than many short ones.
+    a, b = _library_form(left, batch), _library_form(right, batch)
+    if a is None or b is None:
+        return None
+    product = Product(dtype, prod(batch), m, n, k, Matrices(*a.strides), Matrices(*b.strides))
+    if device.matmul(product) is None:
+        return None
+    return operation_of(MATMUL, (a, b), result.viewed((prod(batch), m, n)), product), result
 
 
 def _by_reduction(left: V, right: V, dtype: DType) -> V:
@@ -53,20 +72,21 @@ def _by_reduction(left: V, right: V, dtype: DType) -> V:
 
 def matmul(left: V, right: V, dtype: DType) -> V:
     """Of values with at least two axes, whose inner extents agree. Leading axes broadcast. The result is in C order."""
-    device = common_device((left._form, right._form))
-    (m, k), n = left._form.shape[-2:], right._form.shape[-1]
-    batch = broadcast_shapes([left._form.shape[:-2], right._form.shape[:-2]])
-    result = form_of(device, dtype, (*batch, m, n))
-    if not result.size or not k:
-        return full(type(left), result, 0)
-    left, right = cast(left, dtype), cast(right, dtype)
-    if batch and len(right._form.shape) == 2:  # One tall product is faster than many short ones.
-        return reshape(matmul(reshape(left, (prod(batch) * m, k)), right, dtype), result.shape)
-    if 1 in (m, n) and not device.is_host:  # Bound by memory, where a fused kernel beats the GPU's library.
-        return _by_reduction(left, right, dtype)
-    (a, a_form), (b, b_form) = _for_library(left, batch), _for_library(right, batch)
-    product = Product(dtype, prod(batch), m, n, k, Matrices(*a_form.strides), Matrices(*b_form.strides))
-    if device.matmul(product) is None:
-        return _by_reduction(left, right, dtype)
-    op = operation_of(MATMUL, (a_form, b_form), result.viewed((prod(batch), m, n)), product)
-    return record(type(left), op, (a, b), result)
+    call = _library_call(left._form, right._form, dtype)
+    if call is None:
+        a, b = left._form, right._form
+        batch = broadcast_shapes([a.shape[:-2], b.shape[:-2]])
+        result = form_of(a.device, dtype, (*batch, a.shape[-2], b.shape[-1]))
+        if not result.size or not a.size:
+            return full(type(left), result, 0)
+        left, right = cast(left, dtype), cast(right, dtype)
+        plain = _for_library(left, batch), _for_library(right, batch)
+        call = _library_call(plain[0]._form, plain[1]._form, dtype)
+        if call is None:
+            return _by_reduction(left, right, dtype)
+        left, right = plain
+        del plain
+    value = record(type(left), call[0], (left, right), call[1])
+    del left, right
+    budget.note_library_call(locate(value)[0])
+    return value

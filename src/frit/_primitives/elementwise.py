@@ -45,9 +45,10 @@ class Elementwise(Primitive):
         return convert(self.combine(*numbers), result)
 
     def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
-        operands = [converted(operand, dtype) for operand, dtype in zip(operands, op.parameter)]
-        if self.widens and any(dtype.is_half for dtype in op.parameter):
-            operands = [converted(operand, dtype.working) for operand, dtype in zip(operands, op.parameter)]
+        for position, dtype in enumerate(op.parameter):
+            operand = operands[position]
+            if operand.dtype is not dtype.numpy or dtype.itemsize == 2:
+                operands[position] = converted(converted(operand, dtype), dtype.working if self.widens else dtype)
         self.function(*operands, out=out, casting="unsafe")
 
 

@@ -1,0 +1,103 @@
+"""Bounds pending work, by cutting the graph where the program has not asked for a result.
+
+A cut is made at the same place in each turn of a loop. Anywhere else, no graph would ever be seen twice.
+"""
+
+from typing import Any
+from weakref import ref
+
+from frit._callsite import user_line, user_stack
+from frit._fusion.execute import compute
+from frit._graph.pending import abandoned, alive, dependents, last_of, recorded, storable, unconsumed
+from frit._memo import Memo
+from frit._primitives.node import Node, Operation
+from frit._records import profile
+from frit._runtime.device import lock
+
+OPERATIONS = 1024  # At most twice this many are ever pending.
+BYTES = 1 << 23  # Each time this much memory has been filled, the memory that only pending work keeps is weighed.
+
+Place = tuple[Operation, Any]  # with the user's stack
+
+
+def compute_all(nodes: list[Node]) -> None:
+    """Computes those that are pending, on whatever devices. The caller holds the lock."""
+    roots = [node for node in dict.fromkeys(nodes) if node.buffer is None]
+    while roots:
+        device = roots[0].op.result.device
+        here = [root for root in roots if root.op.result.device is device]
+        compute(here)
+        for root in here:
+            budget.note_filled(root.op.result.nbytes)
+        roots = [root for root in roots if root.buffer is None]
+
+
+def _cut() -> None:
+    compute_all(unconsumed(storable(alive())))
+    if len(alive()) > OPERATIONS // 2:
+        compute_all(last_of(alive()))
+        alive()
+
+
+def _wasteful() -> list[Node]:
+    """Results worth computing now, because they are far smaller than the inputs that only they keep alive."""
+    nodes = alive()
+    inputs = abandoned(nodes) if len(nodes) > 1 else set()
+    nbytes = sum(node.buffer.nbytes for node in inputs if node.buffer)
+    if nbytes <= BYTES:
+        return []
+    results = last_of(dependents(storable(nodes), inputs))
+    return results if nbytes > 2 * sum(node.op.result.nbytes for node in results) else []
+
+
+class Budget:
+    """Recording calls `check` whenever the list of pending nodes is longer than `limit`."""
+
+    def __init__(self) -> None:
+        self.limit = 0
+        self._filled = 0
+        self._overdue = False
+        self._last_cut: Place | None = None
+        self._library_calls: Memo[Place, ref[Node]] = Memo(256)
+        self._turning_point: Place | None = None
+
+    def note_filled(self, nbytes: int) -> None:
+        self._filled += nbytes
+        if self._filled > BYTES:
+            self.limit = 0
+
+    def note_library_call(self, node: Node) -> None:
+        """Nothing fuses with a library call, so a loop that makes one can be cut there, at every turn, for free."""
+        place = (node.op, user_stack())
+        with lock:
+            earlier = self._library_calls.get(place, lambda: None)()
+            if earlier is not None and earlier.buffer is None:
+                self._turning_point = place
+            del earlier
+            self._library_calls.keep(place, ref(node))
+            if place == self._turning_point:
+                compute_all([node, *unconsumed(storable(alive()))])
+
+    def check(self, op: Operation) -> None:
+        with lock:
+            if profile.enabled and (node := recorded[-1]() if recorded else None) is not None:
+                node.line = user_line()
+                del node
+            if self._filled > BYTES:
+                self._filled = 0
+                compute_all(_wasteful())
+            if len(recorded) > OPERATIONS and not self._overdue:
+                self._overdue = len(alive()) > OPERATIONS // 2
+            if self._overdue and self._is_place_to_cut(op):
+                self._overdue = False
+                _cut()
+            self.limit = 0 if self._overdue or profile.enabled else OPERATIONS
+
+    def _is_place_to_cut(self, op: Operation) -> bool:
+        if self._last_cut is None or len(recorded) >= 2 * OPERATIONS:
+            self._last_cut = (op, user_stack())
+            return True
+        return op is self._last_cut[0] and user_stack() == self._last_cut[1]
+
+
+budget = Budget()
