@@ -124,7 +124,7 @@ def select(value: V, key: Sequence[Any]) -> V:
     source, picks, rank = selection.view, dict(selection.picks), len(selection.picked)
     rest = [axis for axis in range(len(source._form.shape)) if axis not in picks]
     indices, inner, outer = list(picks.values()), result_order([source._form.permuted(rest)]), list(range(rank))
-    if not rest and rank > 1:
+    if rank > 1 and source._form.permuted(rest).size == 1:
         forms = [index._form.broadcast(selection.picked) for index in indices]
         outer = result_order(forms)
         indices = [view(index, form.permuted(outer)) for index, form in zip(indices, forms)]

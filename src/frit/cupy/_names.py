@@ -38,7 +38,7 @@ class _Lacking:
 
 class _CuPyNamespace(Namespace):
     def names(self, path: str) -> list[str]:
-        inside = [name.rstrip(".").removeprefix(path) for name in (*self.own, *_MODULES) if name.startswith(path)]
+        inside = [name.removeprefix(path).rstrip(".") for name in (*self.own, *_MODULES) if name.startswith(path)]
         own = {name for name in inside if name and "." not in name}
         # A name that the installed NumPy has dropped is left out.
         shared = set(SHARED[path]) & set(dir(self.real_module(path))) if SHARED.get(path) else set()

@@ -67,11 +67,18 @@ class ndarray(BaseArray):
         if host.shape != self.shape:
             raise ValueError(f"expected a host array of shape {self.shape}, got {host.shape}")
 
+    def __reduce__(self) -> Any:
+        return _unpickle, (to_host(self),)
+
     def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         return array_ufunc(DOOR, ufunc, method, inputs, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         return array_function(DOOR, function, args, kwargs)
+
+
+def _unpickle(array: Array) -> Any:
+    return DOOR.adopt(array, own=False)
 
 
 def asnumpy(a: Any, stream: Any = None, order: Any = "C", out: Array | None = None, *, blocking: bool = True) -> Array:
@@ -91,6 +98,6 @@ def get_array_module(*args: Any) -> Any:
 
 
 DOOR = Door("cupy", ndarray, is_numpy=False, device_label=Device)
-_empty = published(DOOR, "ndarray", numpy.empty, Native(empty, creates=True))
+_empty = published(DOOR, "ndarray", numpy.empty, Native(empty, always=True))
 equip(DOOR, _METHODS.split())
 mgrid, ogrid, r_, c_ = subscripted(DOOR)

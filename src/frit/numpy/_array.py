@@ -137,9 +137,6 @@ class BaseArray(Value):
     def __deepcopy__(self: Any, memo: Any) -> Any:
         return self.copy("K")
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (type(self), to_host(self))
-
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         if copy is False and not self._form.device.is_host:
             raise ValueError(f"an array on {self._form.device.name} cannot be given to NumPy without a copy")
@@ -156,10 +153,6 @@ class BaseArray(Value):
         if not self._form.device.is_host:
             raise BufferError(f"frit cannot yet export an array on {self._form.device.name} through DLPack")
         return numpy.empty(0).__dlpack_device__()
-
-
-def _unpickle(cls: type[BaseArray], array: Any) -> Any:
-    return cls._door.adopt(array if array.flags.owndata else array.copy("K"))
 
 
 def equip(door: Door, methods: list[str]) -> None:

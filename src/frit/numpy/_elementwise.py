@@ -133,7 +133,8 @@ class Elementwise:
             base, exponent = operands
             if outputs[0].kind == "i" and all(form.size for form in forms):
                 operands[1] = _whole_exponent(exponent)
-            if outputs[0].kind in "fiu" and type(exponent) in NUMBERS and exponent in POWERS and base._form.size:
+            is_common = type(exponent) in NUMBERS and exponent in POWERS
+            if is_common and (outputs[0].kind == "f" or (outputs[0].is_integer and exponent > 0)):
                 rule = rule_for(POWERS[exponent], (base,), inputs[:1], outputs[0], axes)
                 if order is None and loop == loop_of(self.real, operands):
                     self._constant_powers.keep((base._form, type(exponent), exponent), rule)

@@ -102,8 +102,8 @@ def _write(door: Door, array: Any, key: Any, source: Any) -> None:
 
 def subscripts(door: Door) -> tuple[Function, Function]:
     """`__getitem__` and `__setitem__`, with shortcuts for basic keys and for single elements on the CPU."""
-    read = published(door, "ndarray.__getitem__", getitem, Native(_read, creates=True))
-    write = published(door, "ndarray.__setitem__", setitem, Native(_write, creates=True))
+    read = published(door, "ndarray.__getitem__", getitem, Native(_read, always=True))
+    write = published(door, "ndarray.__setitem__", setitem, Native(_write, always=True))
     has_scalars, are_integers, are_basic = door.is_numpy, _INTEGERS.issuperset, BASIC.issuperset
 
     def __getitem__(self: Any, key: Any) -> Any:

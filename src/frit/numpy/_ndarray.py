@@ -6,7 +6,7 @@ from typing import Any
 import numpy
 
 from frit._graph.evaluate import buffer_of
-from frit._graph.exchange import lend, peek
+from frit._graph.exchange import lend, peek, to_host
 from frit._graph.value import locate
 from frit._ops.slicing import sliced
 from frit.numpy._array import BaseArray, equip
@@ -66,6 +66,10 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
             return super().__iter__()
         return iter(lend(self)) if self._form.device.is_host else _downloaded_elements(self)
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """Pickles as NumPy's array, so that the files a program writes can be read without frit."""
+        return to_host(self).__reduce_ex__(protocol)
+
     def __bytes__(self) -> bytes:
         return bytes(lend(self))
 
@@ -117,5 +121,5 @@ def _uninitialised(door: Door, shape: Any, dtype: Any = None, *, order: Any = No
 
 
 DOOR = Door("numpy", ndarray, is_numpy=True, device_label=lambda: ndarray.device)
-_construct = published(DOOR, "ndarray", numpy.ndarray, Native(_uninitialised, creates=True))
+_construct = published(DOOR, "ndarray", numpy.ndarray, Native(_uninitialised, always=True))
 equip(DOOR, [name for name, item in vars(numpy.ndarray).items() if callable(item) and not name.startswith("_")])

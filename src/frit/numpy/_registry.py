@@ -20,7 +20,7 @@ F = TypeVar("F", bound=Function)
 
 class Native(NamedTuple):
     function: Function
-    creates: bool = False  # whether it is used even when no argument is a frit array
+    always: bool = False  # whether it also serves calls with no frit array, and calls under a strict `errstate`
 
 
 # By the name under NumPy: "sum", "linalg.norm", "ndarray.sum".
@@ -29,14 +29,14 @@ NATIVE: dict[str, Native] = {}
 _SUMMARIES = "all amax amin any argmax argmin count_nonzero max mean min norm prod ptp std sum var"
 
 
-def native(*names: str, method: bool = False, creates: bool = False) -> Callable[[F], F]:
+def native(*names: str, method: bool = False, always: bool = False) -> Callable[[F], F]:
     """Registers a function under `names`, or else its own. With `method`, the first is an array method too."""
 
     def register(function: F) -> F:
         spellings = list(names) or [function.__name__]
         if method:
             spellings.append(f"ndarray.{spellings[0]}")
-        NATIVE.update(dict.fromkeys(spellings, Native(function, creates)))
+        NATIVE.update(dict.fromkeys(spellings, Native(function, always)))
         return function
 
     return register
@@ -63,8 +63,8 @@ def _drop_placement(door: Door, kwargs: dict[str, Any]) -> None:
 
 def published(door: Door, name: str, real: Function, version: Native) -> Function:
     """The door's function for frit's `version` of NumPy's `real` one."""
-    cls, (function, creates) = door.cls, version
-    screens = door.is_numpy and not creates
+    cls, (function, always) = door.cls, version
+    screens = door.is_numpy and not always
     summarises = door.is_numpy and name.rpartition(".")[2] in _SUMMARIES.split()
 
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -75,7 +75,7 @@ def published(door: Door, name: str, real: Function, version: Native) -> Functio
             door.reports_errors or not ((args and type(args[0]) is cls) or arrays_among(cls, (*args, *kwargs.values())))
         ):
             return on_host(door, real, args, kwargs)
-        if creates and kwargs:
+        if always and kwargs:
             _drop_placement(door, kwargs)
         try:
             return function(door, *args, **kwargs)

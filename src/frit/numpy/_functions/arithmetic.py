@@ -14,7 +14,7 @@ from frit._ops.parts import from_parts, parts
 from frit._ops.reduce import reduce
 from frit._primitives.elementwise import WHERE
 from frit.numpy._arguments import ABSENT
-from frit.numpy._door import Door, Unsupported, promoted, scalar_of
+from frit.numpy._door import Door, Foreign, Unsupported, promoted, scalar_of
 from frit.numpy._elementwise import lazy, loop_of
 from frit.numpy._functions.creation import converted, zeros_like
 from frit.numpy._functions.selection import nonzero
@@ -170,7 +170,10 @@ def allclose(door: Door, a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equ
 
 @native()
 def array_equal(door: Door, a1: Any, a2: Any, equal_nan: bool = False) -> Any:
-    a, b, xp = door.convert(a1), door.convert(a2), lazy(door)
+    try:
+        a, b, xp = door.convert(a1), door.convert(a2), lazy(door)
+    except ValueError as ragged:
+        raise Foreign(*ragged.args) from None
     if a.shape != b.shape:
         return False if door.is_numpy else door.convert(False)
     if equal_nan:

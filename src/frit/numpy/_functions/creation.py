@@ -33,7 +33,7 @@ def converted(value: Any, dtype: Any, order: Any, copy: bool | None) -> Any:
     return ops.copy(value, dtype, memory_order(order, form))
 
 
-@native(creates=True)
+@native(always=True)
 def array(
     door: Door,
     object: Any,
@@ -65,34 +65,34 @@ def array(
     return host.copy("K") if copy and not is_host else host
 
 
-@native(creates=True)
+@native(always=True)
 def asarray(door: Door, a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None) -> Any:
     if type(a) is door.cls and dtype is None and order is None and not copy:
         return a
     return array(door, a, dtype, copy=copy, order=order)
 
 
-@native(creates=True)
+@native(always=True)
 def asanyarray(door: Door, a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None) -> Any:
     return array(door, a, dtype, copy=copy, order=order, subok=True)
 
 
-@native(creates=True)
+@native(always=True)
 def ascontiguousarray(door: Door, a: Any, dtype: Any = None) -> Any:
     return array(door, a, dtype, copy=None, order="C", ndmin=1)
 
 
-@native(creates=True)
+@native(always=True)
 def asfortranarray(door: Door, a: Any, dtype: Any = None) -> Any:
     return array(door, a, dtype, copy=None, order="F", ndmin=1)
 
 
-@native(creates=True)
+@native(always=True)
 def copy(door: Door, a: Any, order: Any = "K", subok: bool = False) -> Any:
     return array(door, a, order=order, subok=subok)
 
 
-@native(creates=True)
+@native(always=True)
 def astype(door: Door, x: Any, dtype: Any, /, *, copy: bool = True) -> Any:
     if type(x) is not door.cls:
         raise Foreign(f"Unsupported type {type(x)}")
@@ -147,22 +147,22 @@ def _filled(door: Door, form: Form, fill_value: Any) -> Any:
     return result
 
 
-@native(creates=True)
+@native(always=True)
 def empty(door: Door, shape: Any, dtype: Any = None, order: Any = "C") -> Any:
     return allocate(door.cls, new_form(shape, dtype, order))
 
 
-@native(creates=True)
+@native(always=True)
 def zeros(door: Door, shape: Any, dtype: Any = None, order: Any = "C") -> Any:
     return ops.full(door.cls, new_form(shape, dtype, order), 0)
 
 
-@native(creates=True)
+@native(always=True)
 def ones(door: Door, shape: Any, dtype: Any = None, order: Any = "C") -> Any:
     return ops.full(door.cls, new_form(shape, dtype, order), 1)
 
 
-@native(creates=True)
+@native(always=True)
 def full(door: Door, shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Any:
     if dtype is None:
         dtype = (fill_value if type(fill_value) is door.cls else numpy.asarray(fill_value)).dtype
@@ -172,24 +172,24 @@ def full(door: Door, shape: Any, fill_value: Any, dtype: Any = None, order: Any 
 # A door's own arrays have no subclasses, so `subok` has nothing to decide for them.
 
 
-@native(creates=True)
+@native(always=True)
 def empty_like(
     door: Door, prototype: Any, dtype: Any = None, order: Any = "K", subok: bool = True, shape: Any = None
 ) -> Any:
     return allocate(door.cls, _form_like(door, prototype, dtype, order, shape))
 
 
-@native(creates=True)
+@native(always=True)
 def zeros_like(door: Door, a: Any, dtype: Any = None, order: Any = "K", subok: bool = True, shape: Any = None) -> Any:
     return ops.full(door.cls, _form_like(door, a, dtype, order, shape), 0)
 
 
-@native(creates=True)
+@native(always=True)
 def ones_like(door: Door, a: Any, dtype: Any = None, order: Any = "K", subok: bool = True, shape: Any = None) -> Any:
     return ops.full(door.cls, _form_like(door, a, dtype, order, shape), 1)
 
 
-@native(creates=True)
+@native(always=True)
 def full_like(
     door: Door, a: Any, fill_value: Any, dtype: Any = None, order: Any = "K", subok: bool = True, shape: Any = None
 ) -> Any:

@@ -25,7 +25,7 @@ def _on_blanks(real: Function) -> Function:
 
 
 for _name in DESCRIBING:
-    native(_name, creates=True)(_on_blanks(getattr(numpy, _name)._implementation))
+    native(_name, always=True)(_on_blanks(getattr(numpy, _name)._implementation))
 
 
 @native()

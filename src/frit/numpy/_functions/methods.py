@@ -98,7 +98,7 @@ def tobytes(door: Door, self: Any, order: Any = "C") -> bytes:
         return peek(self).tobytes(("F" if self.flags.fnc else "C") if order == "A" else order)
 
 
-@native("ndarray.setflags", creates=True)
+@native("ndarray.setflags", always=True)
 def setflags(door: Door, self: Any, write: Any = None, align: Any = None, uic: Any = None) -> None:
     if uic or (align is not None and not align):
         raise ValueError("frit's arrays are always aligned, and never written back")
@@ -106,7 +106,7 @@ def setflags(door: Door, self: Any, write: Any = None, align: Any = None, uic: A
         self.flags.writeable = write
 
 
-@native("ndarray.resize", creates=True)
+@native("ndarray.resize", always=True)
 def resize(door: Door, self: Any, *new_shape: Any, refcheck: bool = True) -> None:
     """Views of the array keep the old storage, so there is no danger for `refcheck` to guard against."""
     shape, order = shape_of(new_shape[0] if len(new_shape) == 1 else new_shape), "F" if self.flags.fnc else "C"

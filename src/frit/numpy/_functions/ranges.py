@@ -39,7 +39,7 @@ def _number(door: Door, given: Any) -> Any:
     return scalar_of(number) if isinstance(number, Value) else number
 
 
-@native(creates=True)
+@native(always=True)
 def arange(door: Door, start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
     if start is None and stop is None:
         raise TypeError("arange() requires stop to be specified.")
@@ -70,7 +70,7 @@ def arange(door: Door, start: Any = None, stop: Any = None, step: Any = None, dt
     return ops.cast(values, dtype)
 
 
-@native(creates=True)
+@native(always=True)
 def linspace(
     door: Door,
     start: Any,
@@ -110,18 +110,18 @@ def _by_diagonals(door: Door, comparison: str, rows: Any, columns: Any, k: Any) 
     return getattr(xp, comparison)(counting(door, columns), spread_along(xp.add(counting(door, rows), index(k)), 0, 2))
 
 
-@native(creates=True)
+@native(always=True)
 def eye(door: Door, N: Any, M: Any = None, k: Any = 0, dtype: Any = float, order: Any = "C") -> Any:
     diagonal = _by_diagonals(door, "equal", N, M, k)
     return converted(diagonal, new_form(diagonal.shape, dtype, order).dtype.numpy, order, None)
 
 
-@native(creates=True)
+@native(always=True)
 def identity(door: Door, n: Any, dtype: Any = None) -> Any:
     return eye(door, n, dtype=dtype)
 
 
-@native(creates=True)
+@native(always=True)
 def tri(door: Door, N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
     return ops.cast(_by_diagonals(door, "less_equal", N, M, k), dtype_of(dtype))
 
@@ -156,7 +156,7 @@ def diag(door: Door, v: Any, k: Any = 0) -> Any:
     return result
 
 
-@native(creates=True)
+@native(always=True)
 def meshgrid(door: Door, *xi: Any, copy: bool = True, sparse: bool = False, indexing: str = "xy") -> Any:
     if indexing not in ("xy", "ij"):
         raise ValueError("Valid values for `indexing` are 'xy' and 'ij'.")
@@ -184,12 +184,12 @@ def _lines(door: Door, dimensions: Any, dtype: Any) -> tuple[Any, ...]:
     return tuple(spread_along(line, axis, len(shape)) for axis, line in enumerate(lines))
 
 
-@native(creates=True)
+@native(always=True)
 def indices(door: Door, dimensions: Any, dtype: Any = int, sparse: bool = False) -> Any:
     lines = _lines(door, dimensions, dtype)
     return lines if sparse else dense_grid(lines)
 
 
-@native(creates=True)
+@native(always=True)
 def fromfunction(door: Door, function: Any, shape: Any, *, dtype: Any = float, **kwargs: Any) -> Any:
     return function(*meshgrid(door, *_lines(door, shape, dtype), indexing="ij"), **kwargs)

@@ -1,0 +1,52 @@
+"""The doors put work off, and their composite functions fuse."""
+
+import numpy
+import pytest
+from numpy_door.oracle import DOORS, assert_values
+
+import frit
+from frit._graph.evaluate import is_computed
+from frit._records import counts
+
+
+@pytest.mark.parametrize("door", DOORS)
+def test_recording_computes_nothing(quick, door):
+    xp = DOORS[door]
+    x = xp.array([[1.0, -2.0], [3.0, 4.0]])
+    before = counts.interpreted + counts.launches
+    y = xp.where(x > 0, x**3, 0.5)[::-1].T - x.std(0)
+    y += xp.arange(2)
+    y[y < 0] = 0
+    described = xp.shape(y), xp.result_type(y), len(y), xp.zeros_like(y).shape
+    assert described == ((2, 2), float, 2, (2, 2))
+    assert counts.interpreted + counts.launches == before
+    assert not is_computed(y)
+
+
+def test_a_chain_with_in_place_and_masked_steps_is_one_kernel(compiled):
+    def chain(xp):
+        y = xp.clip(xp.array(numpy.linspace(-2, 2, 64)) * 3, -4, 4)
+        y += 1
+        y[y < 0] = 0
+        return y
+
+    y, before = chain(frit.numpy), counts.launches
+    assert_values(y, chain(numpy))
+    assert counts.launches == before + 1
+
+
+@pytest.mark.parametrize("door", DOORS)
+def test_bad_numbers_that_are_still_pending_raise_when_read(engine, door):
+    xp = DOORS[door]
+    x = xp.array([1, 2, 3])
+    with pytest.raises(IndexError, match=r"test_laziness\.py"):
+        x[x + 1].tolist()
+    with pytest.raises(ValueError, match="negative integer powers"):
+        (x ** (x - 2)).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "float32", "complex64"])
+def test_add_at_counts_repeats(engine, dtype):
+    totals = frit.numpy.zeros(3, dtype)
+    frit.numpy.add.at(totals, [0, 2, 2, 2], frit.numpy.array([1, 1, 0, 1], dtype))
+    assert_values(totals, numpy.array([1, 0, 2]).astype(dtype))
