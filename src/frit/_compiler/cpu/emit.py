@@ -138,6 +138,8 @@ class _Emitter:
         for op in stage.ops:
             if op.name in ir.EFFECTS:
                 body.store(op, index)
+            elif op.name == "load":  # Here, not at its first use, which may come after a store to the same place.
+                body.element(op.result, index)
         names = {value: body.element(value, index) for value in outputs}
         for value, name in names.items():
             cell = f"{outputs[value]}[{position(value.shape, index)}]"
