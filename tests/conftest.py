@@ -11,9 +11,9 @@ if "FRIT_TEST_CACHE" not in os.environ:
     os.environ["FRIT_TEST_CACHE"] = _cache.name
 os.environ["FRIT_CACHE_DIR"] = os.environ["FRIT_TEST_CACHE"]
 
-from engines import COMPILED, EVERY, QUICK, using  # noqa: E402
+from engines import COMPILED, EVERY, QUICK, using
 
-from frit._runtime.devices import gpu_count  # noqa: E402
+from frit._runtime.devices import gpu_count
 
 
 def pytest_runtest_setup(item):

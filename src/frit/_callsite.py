@@ -7,9 +7,13 @@ from types import FrameType
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
+def is_frit(filename: str) -> bool:
+    return filename.startswith(_PACKAGE)
+
+
 def user_frame() -> FrameType:
     frame = sys._getframe(1)
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back is not None and is_frit(frame.f_code.co_filename):
         frame = frame.f_back
     return frame
 

@@ -4,7 +4,11 @@ from pathlib import Path
 
 import pytest
 from cli.running import output
+from engines import using
+from scipy import sparse
+from scipy.sparse import linalg
 
+import frit.numpy as np
 from frit._config import settings
 from frit._runtime.devices import gpu_count
 
@@ -24,3 +28,12 @@ def test_same_output(project, script, device):
     expected = output(project.python(script))
     assert expected
     assert output(project.frit("--device", device, script)) == expected
+
+
+def test_c_code_that_checks_for_an_ndarray_refuses_a_lazy_one_and_takes_its_export():
+    factors = linalg.splu(sparse.csc_array([[2.0, 0.0], [0.0, 4.0]]))
+    with using("auto"):
+        loads = np.arange(2) + 2.0
+        with pytest.raises(TypeError, match=r"must be numpy\.ndarray"):
+            factors.solve(loads)
+        assert factors.solve(loads.__array__()).tolist() == [1.0, 0.75]

@@ -205,7 +205,7 @@ class Plan:
     def _issue(self, nodes: list[Any], buffers: list[Any], numbers: list[Any]) -> None:
         if profile.enabled:
             for task, issue in zip(self.tasks, self._singly or ()):
-                line = getattr(nodes[task.group.last.number], "line", "")
+                line = getattr(nodes[task.heaviest.number], "line", "")
                 profile.book(self.name_of(task), line, self.device.timed(partial(issue, numbers)), task.nbytes)
         else:
             for issue in self._issues:

@@ -1,9 +1,11 @@
 """The launches and library calls that compute a graph, in order."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from frit._fusion.cutting.grouping import Grouping
 from frit._fusion.cutting.groups import Group, Role
+from frit._fusion.graph import Step
 from frit._fusion.kernels.describe import describe
 from frit._fusion.kernels.kernel import Kernel, Place, Pointer
 from frit._fusion.kernels.signature import Call, call_of
@@ -34,6 +36,15 @@ class Task:
             return False
         store = next(store for store in self.kernel.stores if store.pointer == written)
         return not store.scatter and self.places_read(read) == {(store.dtype.itemsize, store.place)}
+
+    @cached_property
+    def heaviest(self) -> Step:
+        """The step that does the most work, by which the user would know the kernel."""
+
+        def work(step: Step) -> int:
+            return step.op.primitive.cost * max([step.op.result.size, *(read.form.size for read in step.reads)])
+
+        return max((step for step, _ in self.group.members), key=work, default=self.group.last)
 
     @property
     def is_elementwise(self) -> bool:

@@ -1,6 +1,5 @@
 """Runs a call in NumPy itself: quietly for what is NumPy's own business, and with a warning as the fallback."""
 
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
@@ -146,12 +145,3 @@ def fall_back(
             module = frame.f_globals.get("__name__", "")
             warnings.warn_explicit(message, UserWarning, frame.f_code.co_filename, frame.f_lineno, module)
     return on_host(door, function, args, kwargs)
-
-
-def is_library_calling() -> bool:
-    """Whether the caller is an installed package that works with the real NumPy, and so expects real arrays."""
-    frame = user_frame()
-    filename, names = frame.f_code.co_filename, frame.f_globals
-    if "site-packages" not in filename and "dist-packages" not in filename:
-        return False
-    return names.get("np", names.get("numpy")) is not sys.modules["frit.numpy"]

@@ -12,7 +12,8 @@ from frit._ops.slicing import sliced
 from frit.numpy._array import BaseArray, equip
 from frit.numpy._door import Door
 from frit.numpy._functions.creation import empty
-from frit.numpy._host import is_library_calling, on_host
+from frit.numpy._host import on_host
+from frit.numpy._libraries import apparent_class, is_library_calling
 from frit.numpy._mirror import address_of
 from frit.numpy._protocols import array_function, array_ufunc
 from frit.numpy._registry import Native, published
@@ -54,6 +55,7 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
             return numpy.ndarray.__new__(cls, *args, **kwargs)  # type: ignore[type-var]
         return _construct(*args, **kwargs)
 
+    __class__ = property(apparent_class)  # type: ignore[assignment]
     data = property(lambda self: lend(self).data)
     ctypes = property(lambda self: lend(self).ctypes)
 

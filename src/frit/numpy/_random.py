@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy.random
 
-from frit.numpy._host import is_library_calling, on_host
+from frit.numpy._host import on_host
+from frit.numpy._libraries import is_library_calling
 from frit.numpy._ndarray import DOOR, ndarray
 from frit.numpy._registry import Function
 
