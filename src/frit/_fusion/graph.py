@@ -41,6 +41,11 @@ class Step:
         return [operand for operand in self.operands if isinstance(operand, Read)]
 
     @property
+    def elements(self) -> int:
+        """How many it goes over."""
+        return max([self.op.result.size, *(read.form.size for read in self.reads)])
+
+    @property
     def traffic(self) -> int:
         """The bytes that it moves when it runs alone."""
         return self.nbytes + sum(read.form.distinct * read.form.dtype.itemsize for read in self.reads)

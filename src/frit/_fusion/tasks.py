@@ -40,11 +40,8 @@ class Task:
     @cached_property
     def heaviest(self) -> Step:
         """The step that does the most work, by which the user would know the kernel."""
-
-        def work(step: Step) -> int:
-            return step.op.primitive.cost * max([step.op.result.size, *(read.form.size for read in step.reads)])
-
-        return max((step for step, _ in self.group.members), key=work, default=self.group.last)
+        steps = (step for step, _ in self.group.members)
+        return max(steps, key=lambda step: step.op.primitive.cost * step.elements, default=self.group.last)
 
     @property
     def is_elementwise(self) -> bool:

@@ -12,9 +12,19 @@ from frit._graph.exchange import borrow, peek
 from frit._graph.record import allocate, record
 from frit._graph.value import V, Value, view
 from frit._graph.write import issue, require_writable
-from frit._ops.elementwise import apply, broadcast_shapes, common_device, compute_in, fitted, full, passage
+from frit._ops.elementwise import (
+    apply,
+    broadcast_shapes,
+    common_device,
+    compute_in,
+    copy,
+    fitted,
+    full,
+    passage,
+    result_order,
+)
 from frit._ops.reduce import scan
-from frit._ops.views import reshape, span
+from frit._ops.views import permute, reshape, span
 from frit._primitives.elementwise import INDEX_OFFSET
 from frit._primitives.form import Form, Shape, contiguous_strides, form_of
 from frit._primitives.movement import CHECK, GATHER, IOTA, SCATTER, Addressing
@@ -84,6 +94,17 @@ def gather(value: V, picks: Sequence[Pick], place: int, trusted: bool = False) -
         GATHER, (block._form, selection.spread(offsets)), form.viewed(selection.shape), selection.addressing
     )
     return record(type(value), op, (block, offsets))
+
+
+def roll(value: V, shifts: Sequence[int]) -> V:
+    """Moves the elements along each axis, wrapping round. As a gather, it fuses into whatever uses it."""
+    order = result_order([value._form])
+    value = permute(value, order)
+    for axis, extent in enumerate(value._form.shape):
+        if extent and (shift := shifts[order[axis]] % extent):
+            sources = compute_in(_INDEX, "subtract", iota(Value, extent, value._form.device), shift)
+            value = gather(value, [(axis, sources)], axis, trusted=True)
+    return copy(permute(value, [order.index(axis) for axis in range(len(order))]))
 
 
 def _put(
@@ -158,7 +179,7 @@ def flat_nonzero(mask: V) -> V:
     form, cls = mask._form, type(mask)
     if form.device.is_host:
         with lock:
-            return borrow(cls, numpy.flatnonzero(peek(mask)).copy(), form.device, own=True)
+            return borrow(cls, numpy.flatnonzero(peek(mask)), form.device, own=True)
     if not form.size:
         return full(cls, form_of(form.device, _INDEX, (0,)), 0)
     mask = reshape(mask, (form.size,))

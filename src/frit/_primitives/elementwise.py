@@ -68,7 +68,9 @@ def _where(condition: Any, yes: Any, no: Any, out: Array, casting: Any) -> None:
 
 
 def _index_offset(index: Any, extent: Any, stride: Any, out: Array, casting: Any) -> None:
-    numpy.multiply(numpy.where(index < 0, index + extent, index), stride, out=out, casting=casting)
+    if index.min() < 0:
+        index = numpy.where(index < 0, index + extent, index)
+    numpy.multiply(index, stride, out=out, casting=casting)
 
 
 COPY = Generic("copy", lambda a: a, _copy, 0, widens=False)

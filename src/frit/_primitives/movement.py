@@ -16,7 +16,7 @@ class Addressing(NamedTuple):
     strides: Shape
 
     def positions(self, offsets: Array) -> Array:
-        positions = offsets + self.start
+        positions = offsets + self.start if self.start or any(self.strides) else offsets
         for axis, (extent, stride) in enumerate(zip(offsets.shape, self.strides)):
             if stride:
                 positions += (numpy.arange(extent) * stride).reshape(-1, *[1] * (offsets.ndim - 1 - axis))
@@ -57,7 +57,7 @@ class Gather(Primitive):
     cost = 8
 
     def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
-        out[...] = operands[0][op.parameter.positions(operands[1])]
+        operands[0].take(op.parameter.positions(operands[1]), out=out, mode="clip")  # The other modes buffer `out`.
 
 
 class Write(Primitive):

@@ -12,7 +12,7 @@ from frit import _dtypes as dtypes
 from frit._graph.record import allocate
 from frit._graph.value import Value, view
 from frit._ops import elementwise as ops
-from frit._ops import joining
+from frit._ops import joining, positions
 from frit._ops.indexing import add_at
 from frit._ops.layouts import rearranged
 from frit._ops.positions import gather
@@ -22,7 +22,7 @@ from frit._ops.views import broadcast_to, reshape
 from frit._primitives.form import Shape
 from frit.numpy._arguments import along_axis, axis_of, flat, integers, memory_order, shape_of
 from frit.numpy._door import PYTHON_NUMBERS, Door, Unsupported, dtype_of, promoted, require_cast, scalar_of
-from frit.numpy._functions.creation import converted, empty_like, zeros
+from frit.numpy._functions.creation import converted, zeros
 from frit.numpy._functions.shapes import owning
 from frit.numpy._indexing import assignable
 from frit.numpy._registry import native
@@ -115,16 +115,7 @@ def roll(door: Door, a: Any, shift: Any, axis: Any = None) -> Any:
     shifts = [0] * a.ndim
     for step, one in pairs:
         shifts[axis_of(one, a)] += int(step)
-    moves = [(a, result := empty_like(door, a))]
-    for one, (step, extent) in enumerate(zip(shifts, a.shape)):
-        if extent and (step := step % extent):
-            halves = ((slice(-step), slice(step, None)), (slice(-step, None), slice(step)))
-            moves = [
-                (along(source, one, old), along(target, one, new)) for source, target in moves for old, new in halves
-            ]
-    for source, target in moves:
-        ops.assign(target, source)
-    return result
+    return positions.roll(a, shifts)
 
 
 def _spread(a: Any, shape: Sequence[int], strides: Sequence[int], merged: Shape) -> Any:
