@@ -82,7 +82,11 @@ def _cast(text: str, source: DType, target: DType) -> str:
     if target is dtypes.float16:
         return f"frit_f32_to_f16({'frit_f64_to_odd_f32' if source is dtypes.float64 else '(float)'}({text}))"
     if target is dtypes.bfloat16:
-        return f"frit_f32_to_bf16((float){text})"
+        if source.is_integer and source.itemsize == 8:  # The low bits that a double lacks become one sticky bit.
+            sticky = f"(({text} | (({text} & 2047) + 2047)) & ~2047ll)"
+            text = f"((unsigned long long){text} + (1ull << 53) >> 54 ? {sticky} : {text})"
+        is_exact = source is dtypes.float32 or source.itemsize < 4
+        return f"frit_f32_to_bf16({'(float)' if is_exact else 'frit_f64_to_odd_f32'}({text}))"
     if target.kind == "b":
         return f"{text} != 0"
     if source.kind == "b":

@@ -34,6 +34,13 @@ class Task:
         """Whether both may be the same address: each element is read only by the thread that then overwrites it."""
         if self.kernel is None:
             return False
+        # Spare threads of a GPU repeat the loads of others, perhaps after the store. They must follow no such index.
+        derived: set[int] = set()
+        for number, term in enumerate(self.kernel.terms):
+            if term.pointer == read or not derived.isdisjoint(term.operands):
+                if term.kind == "load" and term.operands:
+                    return False
+                derived.add(number)
         store = next(store for store in self.kernel.stores if store.pointer == written)
         return not store.scatter and self.places_read(read) == {(store.dtype.itemsize, store.place)}
 

@@ -199,4 +199,4 @@ def nextafter(a: Tile, b: Tile) -> Tile:
         return a.call("nextafter", b)
     x, y, bits = a.to(dtypes.float32), b.to(dtypes.float32), a.bitcast(dtypes.uint16)
     stepped = x.eq(0).where((b.bitcast(dtypes.uint16) & 0x8000) | 1, ((x < y) ^ (x < 0)).where(bits + 1, bits - 1))
-    return (isnan(x) | isnan(y)).where((x + y).to(a.dtype), x.eq(y).where(a, stepped.bitcast(a.dtype)))
+    return (isnan(x) | isnan(y)).where((x + y).to(a.dtype), x.eq(y).where(b, stepped.bitcast(a.dtype)))
