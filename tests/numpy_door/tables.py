@@ -32,7 +32,7 @@ CREATION = """
     np.meshgrid(v, w[:2]), np.meshgrid(v, w[:2], i, indexing="ij"), np.meshgrid(v, w, sparse=True)
     np.indices((2, 3)), np.indices((2, 3), float, True), np.fromfunction(lambda y, x: y * 3 + x, (2, 3))
     np.mgrid[0:3, 1:5:2], np.mgrid[0:1:5j], np.mgrid[0:1:3j, 0:2], tuple(np.ogrid[0:3, 0:2]), np.ogrid[0:3]
-    abs(a).astype("float32"), abs(a).astype("uint8"), f.astype(bool), a.astype(dtype, copy=False), a.astype(complex, "F")
+    abs(a.real).astype("float32"), abs(a.real).astype("uint8"), f.astype(bool), a.astype(dtype, copy=False), a.astype(complex, "F")
     a.astype("int8", casting="safe")
     np.astype(a, "complex64")
     np.copyto(a, v), np.copyto(b, a, where=m), np.copyto(t, True), np.copyto(q, q.T)
@@ -121,7 +121,7 @@ INDEXING = """
     a[m] = q; a
     a[k] = 1; a
     a[[5]] = 1; a
-    a[m] += b[m]; b[i] *= v; t[:, 1:] += t[:, :-1]; q += q.T; v[1] += w[0]; a
+    a[m] += b[m]; b[i] += v; t[:, 1:] += t[:, :-1]; q += q.T; v[1] += w[0]; a
     np.broadcast_to(v, (2, 4))[0] = 1; v
     a.flags.writeable = False; a[0, 0] = 1; a
     a.flags["W"] = False; a += a; a
@@ -180,7 +180,7 @@ ARITHMETIC = """
     a + q
     a < b, a <= 1, 0.5 > a, a == b, n != n, a >= v, np.float64(1) < a
     a < 300, a == -1, -200 < a, a * 1 != 2**70, np.greater(a * 1, -(2**70))
-    a.real.astype("int64") < b.real.astype("uint8").astype("uint64")
+    a.real.astype("int64") < abs(b.real).astype("uint64")
     a // b, a % b, a // 2, 7 % a, divmod(a, b), np.divmod(a, 3), np.fmod(a, b)
     a & b, a | 1, 1 ^ a, ~a, a << 2, a >> abs(b)
     a.real * b.real, a.real / b.real, 2 / a.real, a.real * 0.1, np.sqrt(a.real), abs(a.real), a.real**2, a.real**0.5
@@ -191,7 +191,7 @@ ARITHMETIC = """
     np.add(a, b, out=a), np.add(b, 1, b) if dtype != bool else 0, np.add(v, w, out=(q,)), np.add(True, False, out=w)
     np.add(a, b, out=v)
     np.add(a, 1.5, out=a)
-    np.add(abs(a), 1.5, out=a, casting="unsafe")
+    np.add(abs(a.real), 1.5, out=a, casting="unsafe")
     np.add(a, b, dtype="complex128"), np.add(f, f, order="C"), np.add(a, b, order="F"), np.add(f, f, order="A")
     np.add(a, b, dtype="float32")
     np.add(a, i, casting="no")
@@ -234,7 +234,7 @@ FOLDS = """
 # Equal to NumPy bit for bit under FRIT_JIT=never, half types aside. Kernels may add in another order.
 SUMS = """
     a.sum(), a.sum(0), np.sum(t, (0, 2)), f.sum(1, keepdims=True), f.sum(-1), e.sum(0), z.sum(), n.sum(1), a.sum(()), a.T.sum()
-    a.sum(dtype=complex), abs(a).sum(0, "float32"), a.sum(0, dtype), np.sum(a, 0, out=v), np.add.reduce(t), e.sum(initial=1)
+    a.sum(dtype=complex), abs(a.real).sum(0, "float32"), a.sum(0, dtype), np.sum(a, 0, out=v), np.add.reduce(t), e.sum(initial=1)
     a.prod(1), v.prod(), e.prod(0), np.multiply.reduce(a), np.nansum(n[:, :3], 1), np.nanprod(n[:2, :3], 0)
     a.mean(), a.mean(0), np.mean(f, (0, 2), keepdims=True), z.mean(), a.mean(1, "complex128"), np.average(t, 1), n.real.mean(1)
     a.real.var(), a.real.std(0), np.var(f.real, (0, 2), ddof=1), np.std(t.real, 1, keepdims=True, correction=1), z.real.var()

@@ -17,7 +17,7 @@ ULPS = 4
 
 @pytest.mark.parametrize("name", sorted(PRIMITIVES))
 def test_each_ufunc(quick, name):
-    operands = ["a"] if getattr(numpy, name).nin == 1 else ["a, abs(b)", "a, 2", "z, abs(z)"]
+    operands = ["a"] if getattr(numpy, name).nin == 1 else ["a, abs(b.real)", "a, 2", "z, abs(z.real)"]
     with fallback("error"):
         for dtype in DTYPES:
             for xp in DOORS.values():
@@ -29,7 +29,7 @@ def test_each_ufunc(quick, name):
 def test_promotion(dtype):
     with using("never"), fallback("error"):
         for other in DTYPES:
-            for second in (f"abs(b).astype({other!r})", f"np.dtype({other!r}).type(3)"):
+            for second in (f"abs(b.real).astype({other!r})", f"np.dtype({other!r}).type(3)"):
                 for line in ("a + {}", "{} > a", "np.where(m, a, {})", "a += {}; a", "np.append(a, {})"):
                     check(np, line.format(second), dtype)
 

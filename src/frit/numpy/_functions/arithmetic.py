@@ -27,12 +27,14 @@ def _where_rule(condition: Any, x: Any, y: Any) -> ops.Rule:
     if not dtype.is_integer:
         return rule
 
-    def wrapped(number: Any) -> int:
-        """Here alone, NumPy wraps a Python integer that does not fit."""
-        return int(numpy.asarray(number).astype(dtype.numpy))
+    least, greatest = dtype.limits
+
+    def fitted(number: int) -> int:
+        """A Python integer that does not fit wraps here before NumPy 2.5, and raises from then on."""
+        return number if least <= number <= greatest else int(numpy.where(True, number, dtype.numpy.type(0)))
 
     weak = [type(operand) is int for operand in (condition, x, y)]
-    return rule._replace(scalars=tuple((at, wrapped if weak[at] else plain) for at, plain in rule.scalars))
+    return rule._replace(scalars=tuple((at, fitted if weak[at] else plain) for at, plain in rule.scalars))
 
 
 @cache
