@@ -55,7 +55,7 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
             return numpy.ndarray.__new__(cls, *args, **kwargs)  # type: ignore[type-var]
         return _construct(*args, **kwargs)
 
-    __class__ = property(apparent_class)  # type: ignore[assignment]
+    __class__ = property(apparent_class)
     data = property(lambda self: lend(self).data)
     ctypes = property(lambda self: lend(self).ctypes)
 
