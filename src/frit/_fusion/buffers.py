@@ -25,14 +25,29 @@ def assign_buffers(
     last_read = {base(pointer): task for task in tasks for pointer in task.reads}
     slots: list[Slot] = []
     assigned: dict[Pointer, int] = {}
-    free: dict[int, list[int]] = {}  # by size
+    free: list[int] = []
+
+    def fits(slot: int, array: Pointer) -> bool:
+        """A result outlives the plan, so it takes no more than it needs."""
+        return slots[slot].nbytes == sizes[array] if array in results else slots[slot].nbytes >= sizes[array]
+
+    def take_free(array: Pointer) -> int | None:
+        slot = min((slot for slot in free if fits(slot, array)), key=lambda slot: slots[slot].nbytes, default=None)
+        if slot is None:  # One that is too small can grow.
+            growing = (slot for slot in free if slots[slot].donor is None and slots[slot].nbytes < sizes[array])
+            slot = max(growing, key=lambda slot: slots[slot].nbytes, default=None)
+            if slot is None:
+                return None
+            slots[slot] = Slot(sizes[array])
+        free.remove(slot)
+        return slot
 
     def replaced_input(task: Task, written: Pointer, ending: list[Pointer]) -> int | None:
         for read in ending:
             whole = [pointer for pointer in task.reads if base(pointer) == read] == [read]
             if not (whole and task.is_elementwise and task.may_replace(read, written)):
                 continue
-            if read in assigned and sizes[read] == sizes[written]:
+            if read in assigned and fits(assigned[read], written):
                 ending.remove(read)
                 return assigned[read]
             if read.space == "step" and read.number in spare_leaves and sizes[written] >= DONATED_BYTES:
@@ -47,12 +62,12 @@ def assign_buffers(
         ]
         for written in filter(sizes.__contains__, task.writes):
             slot = replaced_input(task, written, ending)
-            if slot is None and free.get(sizes[written]):
-                slot = free[sizes[written]].pop()
+            if slot is None:
+                slot = take_free(written)
             if slot is None:
                 slot = len(slots)
                 slots.append(Slot(sizes[written]))
             assigned[written] = slot
         for read in filter(assigned.__contains__, ending):
-            free.setdefault(sizes[read], []).append(assigned[read])
+            free.append(assigned[read])
     return slots, assigned

@@ -54,7 +54,7 @@ class Known:
 
     def __init__(self, trace: Trace) -> None:
         self.expected = trace.expected_references()
-        self.variants: Memo[tuple[bytes, tuple[int, ...], bool], Variant] = Memo(16)
+        self.variants: Memo[tuple[bytes, tuple[Any, ...], bool], Variant] = Memo(16)
 
 
 _known: Memo[tuple[Any, ...], Known] = Memo(2048)
@@ -64,7 +64,7 @@ def prepare(roots: list[Node], destination_address: int = 0) -> tuple[Trace, Var
     """The trace of distinct `roots`, the first of them pending, its variant, and its expected references."""
     trace = Trace(roots)
     known = _known.get(trace.key) or _known.keep(trace.key, Known(trace))
-    state = (trace.held(known.expected), trace.revisited, destination_address % VECTOR_BYTES == 0)
+    state = (trace.held(known.expected), trace.visits, destination_address % VECTOR_BYTES == 0)
     variant = known.variants.get(state)
     if variant is None:
         steps = steps_of(trace, state[0])

@@ -33,7 +33,7 @@ class Step:
     operands: list[Read | Scalar] = field(default_factory=list)
     root: bool = False
     held: bool = False
-    revisited: bool = False
+    visits: int = 0
     nbytes: int = 0  # of a leaf: the most that one operation reads of it
 
     @property
@@ -58,7 +58,8 @@ class Step:
 
 def steps_of(trace: Trace, held: bytes) -> list[Step]:
     """Every step, each after its sources."""
-    steps = [Step(n, held=bool(held[n]), revisited=n in trace.revisited) for n in range(len(trace.nodes))]
+    visits = dict(trace.visits)
+    steps = [Step(n, held=bool(held[n]), visits=visits.get(n, 0)) for n in range(len(trace.nodes))]
     entries = iter(trace.key)
     for step in steps[: next(entries)]:
         step.root = True

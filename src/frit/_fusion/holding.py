@@ -1,58 +1,94 @@
 """Decides which of the values that the program still holds are stored, and which stay recipes."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from frit._fusion.graph import Step
+from frit._fusion.trace import MOST_VISITS
 from frit._primitives.library import Opaque
+from frit._primitives.movement import CHECK
+from frit._primitives.node import Node
 from frit._primitives.reduction import Fold
+from frit._runtime.device import Buffer
 
-EXPANSION = 2  # A value this many times the size of all it is made from is never worth storing.
+EXPANSION = 2  # A value this many times the size of all it is made from is seldom worth storing...
+LARGEST_EXPANSION_BYTES = 1 << 28  # ...and never above this size.
 LONGEST_RECIPE = 64
+CHEAP = 8  # instructions, about what reading an element from memory costs
 
 
-def _is_recipe_material(step: Step) -> bool:
-    return not step.leaf and not isinstance(step.op.primitive, Fold | Opaque)
+class _Recipe(NamedTuple):
+    sources: frozenset[Step]  # the stored steps that it starts from
+    length: int = 0
+    cost: int = 0
+    carried: bool = False  # whether it uses a value that was held and has been dropped since, as a loop's state is
+
+
+def _is_worth_storing(step: Step, recipe: _Recipe, sliced: bool) -> bool:
+    primitive = step.op.primitive
+    if primitive is CHECK:  # It is held only to make sure that it runs.
+        return False
+    if recipe.carried or recipe.length > LONGEST_RECIPE or isinstance(primitive, Opaque):
+        return True
+    if step.nbytes > EXPANSION * sum(source.nbytes for source in recipe.sources):
+        # Each offset into a recipe is another graph.
+        wasteful = (sliced and step.visits > 0) or (recipe.cost > CHEAP and step.visits == MOST_VISITS)
+        return wasteful and step.nbytes <= LARGEST_EXPANSION_BYTES
+    frees = any(not source.held and source.nbytes >= step.nbytes for source in recipe.sources)
+    return frees or step.visits > 0 or isinstance(primitive, Fold)
 
 
 def kept_steps(steps: list[Step]) -> set[Step]:
     """The steps whose nodes must be computed once the plan has run."""
     kept = set()
-    # For each step: the stored steps that its recipe starts from, the recipe's length, and whether the recipe runs
-    # through a value that was held at an earlier evaluation and has been dropped since, as a loop's state is.
-    sources: dict[Step, frozenset[Step]] = {}
-    length: dict[Step, int] = {}
-    carried: dict[Step, bool] = {}
+    sliced = {read.source for step in steps for read in step.reads if read.offset}
+    recipes: dict[Step, _Recipe] = {}
     for step in steps:
-        inputs = {read.source for read in step.reads}
-        sources[step] = frozenset().union(*(sources[source] for source in inputs))
-        length[step] = 1 + max((length[source] for source in inputs), default=0)
-        carried[step] = (step.revisited and not step.held) or any(carried[source] for source in inputs)
-        if step.root and not step.leaf:
+        recipes[step] = _Recipe(frozenset([step]))
+        if step.leaf:
+            continue
+        inputs = [recipes[read.source] for read in step.reads]
+        recipe = _Recipe(
+            frozenset().union(*(each.sources for each in inputs)),
+            1 + max((each.length for each in inputs), default=0),
+            step.op.primitive.cost + sum(each.cost for each in inputs),
+            (step.visits > 0 and not step.held) or any(each.carried for each in inputs),
+        )
+        if step.root or (step.held and _is_worth_storing(step, recipe, step in sliced)):
             kept.add(step)
-        elif step.held and not step.leaf:
-            expands = step.nbytes > EXPANSION * sum(source.nbytes for source in sources[step])
-            frees = any(not source.held and source.nbytes >= step.nbytes for source in sources[step])
-            worthwhile = not expands and (frees or step.revisited or not _is_recipe_material(step))
-            if worthwhile or carried[step] or length[step] > LONGEST_RECIPE or isinstance(step.op.primitive, Opaque):
-                kept.add(step)
-        if step.leaf or step in kept:
-            sources[step], length[step], carried[step] = frozenset([step]), 0, False
+        else:
+            recipes[step] = recipe._replace(cost=min(recipe.cost, 2 * CHEAP))
     return kept
 
 
-def settlement(steps: list[Step], stored: set[Step]) -> tuple[list[int], list[int], set[int]]:
-    """What is left of the graph once the `stored` steps have been computed, by number.
+class Settlement(NamedTuple):
+    """What is left of a graph once it has run, by the numbers of its nodes."""
 
-    They are the stored steps that something still refers to, the held ones that stay recipes, and the leaves that those
-    recipes need.
-    """
-    settled, recipes = [], []
+    stored: list[int]  # those that have a buffer now, and that something still refers to
+    visited: list[int]  # the held ones that stay recipes, and a write
+    needed: set[int]  # the leaves that those recipes need
+
+    def apply(self, nodes: list[Node], buffers: Iterable[Buffer]) -> None:
+        """`buffers` are those of the stored nodes."""
+        for number, buffer in zip(self.stored, buffers):
+            nodes[number].settle(buffer)
+        for number in self.visited:
+            nodes[number].visits += 1
+
+
+def settlement(steps: list[Step], stored: set[Step]) -> Settlement:
+    result = Settlement([], [], set())
     needed: set[Step] = set()
     for step in reversed(steps):
-        if step.leaf or step.writes or not (step.held or step.root or step in needed):
+        if not (step.held or step.root or step in needed):
             continue
-        if step in stored:
-            settled.append(step.number)
-            continue
-        needed.update(read.source for read in step.reads)
-        if step.held:
-            recipes.append(step.number)
-    return settled, recipes, {step.number for step in needed if step.leaf}
+        if step.leaf:
+            result.needed.update([step.number] if step in needed else ())
+        elif step.writes:
+            result.visited.append(step.number)
+        elif step in stored:
+            result.stored.append(step.number)
+        else:
+            needed.update(read.source for read in step.reads)
+            result.visited.extend([step.number] if step.held else ())
+    return result

@@ -8,7 +8,7 @@ import numpy
 from frit._fusion.graph import Scalar, Step
 from frit._fusion.holding import kept_steps, settlement
 from frit._fusion.trace import Trace
-from frit._primitives.node import Array, host_array
+from frit._primitives.node import Array, Node, host_array
 from frit._records import counts, profile
 from frit._runtime.device import Buffer
 
@@ -25,7 +25,7 @@ class Interpretation:
     def __init__(self, steps: list[Step]) -> None:
         self.steps = [step for step in steps if not step.leaf]
         kept = kept_steps(steps)
-        self.settled, self.recipes, self.needed = settlement(steps, kept)
+        self.settlement = settlement(steps, kept)
         last_reader = {read.source: step for step in self.steps for read in step.reads}
         self.finished: dict[Step, list[int]] = {step: [] for step in self.steps}
         for source, reader in last_reader.items():
@@ -54,7 +54,8 @@ class Interpretation:
                     else:
                         offset = offset if window is None else trace.windows[window][1] // form.dtype.itemsize
                         operands.append(host_array(buffers[source.number], form, offset))
-                if destination is not None and step.writes:
+                if destination is not None and step.writes:  # It is the last step, and may overwrite an input.
+                    self._settle(nodes, buffers)
                     out = host_array(destination[0], op.result, destination[1] // op.result.dtype.itemsize)
                 else:
                     buffer = buffers[step.number] = op.result.device.allocate(op.result.nbytes)
@@ -66,7 +67,8 @@ class Interpretation:
                 for number in self.finished[step]:
                     buffers[number] = None
         counts.interpreted += len(self.steps)
-        for number in self.settled:
-            nodes[number].settle(buffers[number])
-        for number in self.recipes:
-            nodes[number].revisited = True
+        if destination is None:
+            self._settle(nodes, buffers)
+
+    def _settle(self, nodes: list[Node], buffers: list[Any]) -> None:
+        self.settlement.apply(nodes, [buffers[number] for number in self.settlement.stored])

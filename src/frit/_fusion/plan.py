@@ -1,9 +1,6 @@
 """A graph's plan: everything about running it that does not depend on its data, worked out once."""
 
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -30,23 +27,6 @@ REPLAY_FROM_KERNELS = 4
 Issue = Callable[[list[Any]], None]
 
 
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """Once an input has been overwritten, the plan must finish: it could not be run again."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    caught: list[Any] = []
-    signal.signal(signal.SIGINT, lambda *arguments: caught.append(arguments))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    if caught:
-        handler(*caught[0])
-
-
 class Plan:
     """A run's numbers lie in one list: the addresses of leaves, windows, buffers, the target and the fault cell, then
     the scalars, the parts of the complex ones, and the plan's own integers. Each task picks its arguments from it."""
@@ -57,17 +37,16 @@ class Plan:
         kept = kept_steps(steps)
         self.grouping = Grouping(steps, kept, device.target)
         self.tasks, sizes = tasks_of(self.grouping, device.target, target_aligned)
-        settled, self.recipes, self.needed = settlement(steps, set(self.grouping.stored))
+        self.settlement = settlement(steps, set(self.grouping.stored))
         self.leaves = [step.number for step in steps if step.leaf]
 
         reads = [read for step in steps for read in step.reads if read.source.leaf]
         self._windowed = {read.window: read.source.number for read in reads if read.window is not None}
-        spare = {step.number for step in steps if step.leaf and not (step.held or step.root)} - self.needed
+        spare = {step.number for step in steps if step.leaf and not (step.held or step.root)} - self.settlement.needed
         spare -= {read.source.number for read in reads if not read.aligned}
-        results = {Pointer("step", number) for number in settled}
+        results = {Pointer("step", number) for number in self.settlement.stored}
         self.slots, assigned = assign_buffers(self.tasks, sizes, results, spare, self._base)
-        self.settled = [(number, assigned[Pointer("step", number)]) for number in settled]
-        self.overwrites = any(slot.donor is not None for slot in self.slots)
+        self._stored_slots = [assigned[Pointer("step", number)] for number in self.settlement.stored]
 
         where = {Pointer("step", number): place for place, number in enumerate(self.leaves)}
         where |= {Pointer("window", window): len(self.leaves) + window for window in self._windowed}
@@ -196,22 +175,26 @@ class Plan:
         for position in self._complex:
             numbers += (trace.scalars[position].real, trace.scalars[position].imag)
         numbers += self._integers
-        if self.overwrites:
-            with _interrupts_deferred():
-                self._issue(nodes, buffers, numbers)
-        else:
-            self._issue(nodes, buffers, numbers)
-
-    def _issue(self, nodes: list[Any], buffers: list[Any], numbers: list[Any]) -> None:
-        if profile.enabled:
-            for task, issue in zip(self.tasks, self._singly or ()):
-                line = getattr(nodes[task.heaviest.number], "line", "")
-                profile.book(self.name_of(task), line, self.device.timed(partial(issue, numbers)), task.nbytes)
-        else:
-            for issue in self._issues:
-                issue(numbers)
+        results = [buffers[slot] for slot in self._stored_slots]
+        before = self.device.launched
+        try:
+            if profile.enabled:
+                self._issue_timed(nodes, numbers)
+            else:
+                for issue in self._issues:
+                    issue(numbers)
+            self.settlement.apply(nodes, results)
+        except BaseException as error:
+            # A kernel may have overwritten an input, so a plan that is interrupted must finish: it cannot start again.
+            if self.device.launched > before and not isinstance(error, RuntimeError | MemoryError):
+                kernels = [place for place, task in enumerate(self.tasks) if task.call]
+                for issue in self._singly[kernels[self.device.launched - before - 1] + 1 :]:
+                    issue(numbers)
+                self.settlement.apply(nodes, results)
+            raise
         counts.launches += len(self.tasks)
-        for number, slot in self.settled:
-            nodes[number].settle(buffers[slot])
-        for number in self.recipes:
-            nodes[number].revisited = True
+
+    def _issue_timed(self, nodes: list[Any], numbers: list[Any]) -> None:
+        for task, issue in zip(self.tasks, self._singly or ()):
+            line = getattr(nodes[task.heaviest.number], "line", "")
+            profile.book(self.name_of(task), line, self.device.timed(partial(issue, numbers)), task.nbytes)

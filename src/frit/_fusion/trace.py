@@ -1,5 +1,6 @@
 """Reads a pending graph into a key for the plan cache, and the pointers and scalars that differ from run to run."""
 
+import sys
 from itertools import islice
 from operator import gt
 from sys import getrefcount
@@ -8,6 +9,10 @@ from typing import Any
 from frit._primitives.node import Node
 
 VECTOR_BYTES = 16
+MOST_VISITS = 3  # More than this many count as the same.
+
+if sys.implementation.name != "cpython" or not getattr(sys, "_is_gil_enabled", lambda: True)():
+    raise ImportError("frit relies on CPython's reference counts, and needs its GIL: run python with -X gil=1")
 
 # The reference count of a node that only a list refers to, as `map` sees it.
 _LISTED = next(map(getrefcount, [Node()]))
@@ -21,7 +26,7 @@ class Trace:
     so that `a[i]` is the same graph for every i.
     """
 
-    __slots__ = ("key", "nodes", "revisited", "scalars", "windows")
+    __slots__ = ("key", "nodes", "scalars", "visits", "windows")
 
     def __init__(self, roots: list[Node]) -> None:
         nodes = list(roots)
@@ -44,10 +49,10 @@ class Trace:
                         count += 1
                 else:
                     scalars.append(source)
-            if node.offsets is not None or node.revisited:
+            if node.offsets is not None or node.visits:
                 unusual.append(node)
 
-        self.revisited = tuple([numbers[node] for node in unusual if node.revisited]) if unusual else ()
+        self.visits = tuple([(numbers[node], min(node.visits, MOST_VISITS)) for node in unusual if node.visits])
         windows: dict[tuple[int, int], int] = {}
         for node in unusual:
             for position, offset in enumerate(node.offsets or ()):

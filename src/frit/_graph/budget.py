@@ -8,6 +8,7 @@ from weakref import ref
 
 from frit._callsite import user_line, user_stack
 from frit._fusion.execute import compute
+from frit._graph.faults import forget_finished_checks, unchecked
 from frit._graph.pending import abandoned, alive, dependents, last_of, recorded, storable, unconsumed
 from frit._memo import Memo
 from frit._primitives.node import Node, Operation
@@ -30,6 +31,8 @@ def compute_all(nodes: list[Node]) -> None:
         for root in here:
             budget.note_filled(root.op.result.nbytes)
         roots = [root for root in roots if root.buffer is None]
+    if unchecked:
+        forget_finished_checks()
 
 
 def _cut() -> None:

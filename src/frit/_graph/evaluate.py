@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from frit._fusion.execute import compute, prepare
-from frit._graph.budget import budget, compute_all
-from frit._graph.faults import raise_faults
+from frit._fusion.execute import prepare
+from frit._graph.budget import compute_all
+from frit._graph.faults import raise_faults, unchecked
 from frit._graph.pending import alive, recorded, unconsumed
 from frit._graph.value import Value, locate
 from frit._runtime.device import Buffer, lock
@@ -16,9 +16,7 @@ def buffer_of(value: Value) -> tuple[Buffer, int]:
     node, offset = locate(value)
     if node.buffer is None:
         with lock:
-            if node.buffer is None:
-                compute([node])
-                budget.note_filled(value._form.nbytes)
+            compute_all([node])
     assert node.buffer is not None
     return node.buffer, offset
 
@@ -36,6 +34,7 @@ def synchronize() -> None:
     with lock:
         if recorded:
             compute_all(unconsumed(alive()))
+            compute_all(unchecked.copy())
         for device in opened_devices():
             device.synchronize()
             raise_faults(device)

@@ -63,10 +63,11 @@ def to_host(value: Value) -> Array:
         return array if not form.device.is_host and form.contiguous else array.copy("K")
 
 
-def lend(value: Value) -> Array:
+def lend(value: Value, for_good: bool = False) -> Array:
     """On the CPU, an array of the same memory; from a GPU, a read-only copy.
 
-    While an array of the same memory lives, reads of the storage and writes to it happen at the call.
+    While an array of the same memory lives, reads of the storage and writes to it happen at the call. A bare
+    address has no lifetime to watch, so memory that is to be reached through one is lent `for_good`.
     """
     form = value._form
     if not form.device.is_host:
@@ -80,7 +81,7 @@ def lend(value: Value) -> Array:
         raise_faults(form.device)
         memory = _Memory(buffer.address, buffer.nbytes, (storage, buffer))
         storage.is_lent()  # Forgets the loans that have ended.
-        storage.loans.append(ref(memory))
+        storage.loans = [lambda: True] if for_good else [*storage.loans, ref(memory)]
     array = view_of_bytes(numpy.asarray(memory), form, value._offset)
     array.flags.writeable = is_writable(value)
     return array

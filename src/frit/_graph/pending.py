@@ -37,7 +37,7 @@ def last_of(nodes: list[Node]) -> list[Node]:
 
 def unconsumed(nodes: list[Node]) -> list[Node]:
     """The same, except recipes whose work has been done once."""
-    return [node for node in last_of(nodes) if not node.revisited]
+    return [node for node in last_of(nodes) if not node.visits]
 
 
 def storable(nodes: list[Node]) -> list[Node]:

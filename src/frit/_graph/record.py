@@ -30,7 +30,7 @@ def node_of(op: Operation, operands: Sequence[Any]) -> tuple[Node, list[tuple[in
             inputs[position] = source
     node = Node()
     node.op, node.inputs, node.offsets = op, tuple(inputs), offsets and tuple(offsets)  # type: ignore[assignment]
-    node.buffer, node.revisited = None, False
+    node.buffer, node.visits = None, 0
     return node, lent
 
 

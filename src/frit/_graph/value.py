@@ -82,6 +82,25 @@ def is_lent(value: Value) -> bool:
     return value._node is None and value._storage.is_lent()
 
 
+def whole_node(value: Value, form: Form) -> Node | None:
+    """The value's node, if reading it through `form` gives all of it in order and nothing foreign can change it."""
+    node, offset = locate(value)
+    return node if form.contiguous and not offset and node.nbytes == form.nbytes and not is_lent(value) else None
+
+
+def covers_storage(value: Value) -> bool:
+    """Whether it is as large as its storage, which foreign code cannot see."""
+    return value._node is not None or (value._storage.nbytes == value._form.nbytes and not value._storage.is_lent())
+
+
+def rename(value: Value, node: Node) -> None:
+    """Makes `node` the contents of the value's whole storage. The caller holds the lock."""
+    if value._node is None:
+        value._storage.node = node
+    else:
+        value._node = node
+
+
 def is_writable(value: Value) -> bool:
     return value._node is not None or value._writable
 

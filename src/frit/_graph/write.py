@@ -16,7 +16,17 @@ from frit._graph.evaluate import buffer_of, evaluate
 from frit._graph.faults import raise_faults
 from frit._graph.pending import alive
 from frit._graph.record import node_of, record
-from frit._graph.value import Storage, Value, is_lent, is_writable, locate, storage_of, stored
+from frit._graph.value import (
+    Storage,
+    Value,
+    covers_storage,
+    is_writable,
+    locate,
+    rename,
+    storage_of,
+    stored,
+    whole_node,
+)
 from frit._primitives.elementwise import COPY
 from frit._primitives.form import Form
 from frit._primitives.movement import SCATTER, WRITE
@@ -61,22 +71,17 @@ def _copy(value: Any, operand: Form | DType, result: Form) -> Value:
 
 def _replace(target: Value, value: Any, operand: Form | DType) -> bool:
     """Gives the target's storage a new node, if the target is all of it."""
-    form, storage = target._form, storage_of(target)
-    if form.nbytes != storage.nbytes or storage.is_lent():
+    form = target._form
+    if not covers_storage(target):
         return False
     axes = form.memory_order()
     if not form.permuted(axes).contiguous:
         return False
-    result = form.viewed(form.permuted(axes).shape)
+    node = None
     if isinstance(operand, Form):
         operand = operand.permuted(axes)
-        node, offset = locate(value)
-        whole = not offset and (node.buffer.nbytes if node.buffer else node.op.result.nbytes) == form.nbytes
-        if whole and operand.contiguous and operand.dtype is form.dtype and not is_lent(value):
-            storage.node = node
-            return True
-        del node
-    storage.node = locate(_copy(value, operand, result))[0]
+        node = whole_node(value, operand) if operand.dtype is form.dtype else None
+    rename(target, node or locate(_copy(value, operand, form.viewed(form.permuted(axes).shape)))[0])
     return True
 
 
@@ -104,6 +109,41 @@ def _root(op: Operation, operands: Sequence[Any]) -> Node:
     return node
 
 
+def _is_movable(value: Value, op: Operation) -> bool:
+    """Whether the write copies all of a pending node, unchanged."""
+    form = op.form(0)
+    node = whole_node(value, form.permuted(form.memory_order()))
+    return node is not None and node.buffer is None and form.dtype is op.result.dtype is node.op.result.dtype
+
+
+def _write_moving(target: Value, op: Operation, value: Value) -> bool:
+    """For `a[s] = f(a[s])`. The right-hand side is held, if only by the call, and its recipe needs the old contents.
+
+    So the recipe moves to a node that nothing holds, and afterwards the right-hand side is a copy of what was written.
+    """
+    held, moved, storage = locate(value)[0], Node(), target._storage
+    buffer, offset = buffer_of(target)
+    start = offset * op.result.dtype.itemsize
+    moved.become(held)
+    roots = [_root(op, (value,)), storage.node]
+    roots[0].inputs = (moved,)
+    del moved
+    try:
+        held.inputs = ()
+        trace, variant, expected = prepare(roots, buffer.address + start)
+        runner = variant.runner()
+        private = trace.holders(1, expected) == 1 and 1 not in runner.settlement.needed and not storage.is_lent()
+        if private and not runner.overlaps(trace, (buffer, start)):
+            runner.run(trace, (buffer, start))
+    finally:
+        held.become(roots[0].inputs[0])
+        if roots[0].visits and held.buffer is None:
+            written = op.result.permuted(op.form(0).memory_order())
+            held.op = operation_of(COPY, (written,), written.viewed(written.shape), (written.dtype,))
+            held.inputs, held.offsets, held.visits = (storage.node,), (offset,), 1
+    return roots[0].visits > 0
+
+
 def _write_fused(target: Value, op: Operation, operands: Sequence[Any]) -> bool:
     """Computes the operands straight into the target, unless that could change something that is still to be read."""
     storage, form = target._storage, op.result
@@ -112,10 +152,17 @@ def _write_fused(target: Value, op: Operation, operands: Sequence[Any]) -> bool:
     roots = [_root(op, operands), storage.node]
     trace, variant, expected = prepare(roots, buffer.address + start)
     runner = variant.runner()
-    private = trace.holders(1, expected) == 1 and 1 not in runner.needed  # Only the storage has its node.
-    if private and not runner.overlaps(trace, (buffer, start)):
-        runner.run(trace, (buffer, start))
-        return True
+    if trace.holders(1, expected) == 1 and not runner.overlaps(trace, (buffer, start)):  # Only the storage holds it.
+        if 1 not in runner.settlement.needed:
+            runner.run(trace, (buffer, start))
+            return True
+        if op.primitive is WRITE and _is_movable(operands[0], op):
+            del roots, trace
+            if _write_moving(target, op, operands[0]):
+                return True
+            roots = [_root(op, operands), storage.node]
+            trace, variant, _ = prepare(roots, buffer.address + start)
+            runner = variant.runner()
     # A stencil: fill a new buffer and copy the margins, rather than make a temporary and copy the middle.
     total, ragged = divmod(storage.nbytes, form.dtype.itemsize)
     if op.primitive is not WRITE or 2 * form.size < total or ragged or storage.is_lent():

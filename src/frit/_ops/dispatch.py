@@ -60,7 +60,7 @@ class Dispatcher:
             node.op, value._form = rule
             node.inputs = (source,)
             node.offsets = node.buffer = None
-            node.revisited = False
+            node.visits = 0
             value._node = node
             recorded.append(ref(node))
             if len(recorded) > budget.limit:
@@ -94,7 +94,7 @@ class Dispatcher:
             node.op, value._form = rule
             node.inputs = (x, y)
             node.offsets = node.buffer = None
-            node.revisited = False
+            node.visits = 0
             value._node = node
             recorded.append(ref(node))
             if len(recorded) > budget.limit:

@@ -12,7 +12,7 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.record import record
-from frit._graph.value import V, Value, fresh, is_lent, locate
+from frit._graph.value import V, Value, fresh, whole_node
 from frit._graph.write import write
 from frit._primitives.elementwise import COPY, UFUNCS, WHERE, Elementwise
 from frit._primitives.form import Form, Shape, contiguous_strides, form_of
@@ -151,7 +151,7 @@ def rule_for(
     order: Sequence[int] | None = None,
 ) -> Rule:
     """Each operand is converted to its `loop` dtype first. At least one is a Value."""
-    kinds = tuple([operand._form if isinstance(operand, Value) else type(operand) for operand in operands])
+    kinds: Any = tuple([operand._form if isinstance(operand, Value) else type(operand) for operand in operands])
     return _rule(primitive, kinds, tuple(loop), result, None if order is None else tuple(order))
 
 
@@ -180,11 +180,8 @@ def copy(value: V, dtype: DType | None = None, order: Sequence[int] | None = Non
     """A value with a storage of its own. Where it can, it shares the node until one of the two is written."""
     form = value._form
     rule = rule_for(COPY, (value,), (dtype or form.dtype,), dtype or form.dtype, order)
-    if rule.op.form(0).contiguous and rule.form.dtype is form.dtype and not is_lent(value):
-        node, offset = locate(value)
-        if not offset and form.nbytes == (node.buffer.nbytes if node.buffer else node.op.result.nbytes):
-            return fresh(type(value), rule.form, node)
-        del node
+    if rule.form.dtype is form.dtype and (node := whole_node(value, rule.op.form(0))):
+        return fresh(type(value), rule.form, node)
     return rule.apply(type(value), (value,))
 
 

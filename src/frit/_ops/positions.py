@@ -10,7 +10,7 @@ from frit import _dtypes as dtypes
 from frit._graph import faults
 from frit._graph.exchange import borrow, peek
 from frit._graph.record import allocate, record
-from frit._graph.value import V, Value, view
+from frit._graph.value import V, Value, locate, view
 from frit._graph.write import issue, require_writable
 from frit._ops.elementwise import (
     apply,
@@ -22,8 +22,9 @@ from frit._ops.elementwise import (
     full,
     passage,
     result_order,
+    where,
 )
-from frit._ops.reduce import scan
+from frit._ops.reduce import reduce, scan
 from frit._ops.views import permute, reshape, span
 from frit._primitives.elementwise import INDEX_OFFSET
 from frit._primitives.form import Form, Shape, contiguous_strides, form_of
@@ -31,6 +32,7 @@ from frit._primitives.movement import CHECK, GATHER, IOTA, SCATTER, Addressing
 from frit._primitives.node import operation_of
 from frit._runtime.device import Device, lock
 
+FEW_PICKS = 8192
 _INDEX, _BOOL = dtypes.int64, dtypes.bool_
 # An axis of a value, and integers to index it with. They may be negative.
 Pick = tuple[int, Value]
@@ -44,7 +46,11 @@ def checked(integers: V, least: int, greatest: int, complaint: faults.Complaint,
     """The integers as int64. One outside the bounds becomes 0, and raises the complaint by the next synchronisation."""
     form = integers._form
     op = operation_of(CHECK, (form, _INDEX, _INDEX, _INDEX), form_of(form.device, _INDEX, form.shape))
-    return record(type(integers), op, (integers, least, greatest, faults.site(complaint, detail)))
+    result = record(type(integers), op, (integers, least, greatest, faults.site(complaint, detail)))
+    with lock:
+        faults.unchecked.append(locate(result)[0])
+        faults.forget_finished_checks()
+    return result
 
 
 def out_of_bounds(index: int, greatest: int, axis: int) -> IndexError:
@@ -122,13 +128,18 @@ def _last_of_each(selection: _Selection, valid: Any) -> Value:
     extents = [selection.form.shape[axis] for axis, _ in selection.picks]
     slots = selection.offsets(dict(zip(dict(selection.picks), contiguous_strides(extents))))
     turns = reshape(iota(Value, prod(shape), device), shape)
-    # Only the slots in use are cleared, so that a few picks in a large array stay cheap.
-    latest = allocate(Value, form_of(device, _INDEX, (prod(extents),)))
-    where = [(slots, slots._form), (valid, valid._form.broadcast(shape) if isinstance(valid, Value) else _BOOL)]
-    addressing = Addressing(0, (0,) * len(shape))
-    _put(latest, addressing, shape, [(-1, _INDEX), *where])
-    _put(latest, addressing, shape, [(turns, turns._form), *where], "max")
-    last = compute_in(_INDEX, "equal", gather(latest, [(0, slots)], 0, trusted=True), turns, result=_BOOL)
+    if prod(shape) <= FEW_PICKS:  # Comparing all pairs needs no table as long as the axes.
+        flat, count = reshape(slots, (prod(shape),)), prod(shape)
+        same = compute_in(_INDEX, "equal", reshape(flat, (count, 1)), flat, result=_BOOL)
+        winners = reshape(reduce("maximum", where(same, reshape(turns, (count,)), 0, _INDEX), [1], _INDEX), shape)
+    else:
+        latest = allocate(Value, form_of(device, _INDEX, (prod(extents),)))  # Only the slots in use are cleared.
+        at = [(slots, slots._form), (valid, valid._form.broadcast(shape) if isinstance(valid, Value) else _BOOL)]
+        addressing = Addressing(0, (0,) * len(shape))
+        _put(latest, addressing, shape, [(-1, _INDEX), *at])
+        _put(latest, addressing, shape, [(turns, turns._form), *at], "max")
+        winners = gather(latest, [(0, slots)], 0, trusted=True)
+    last = compute_in(_INDEX, "equal", winners, turns, result=_BOOL)
     return compute_in(_BOOL, "bitwise_and", last, valid)
 
 

@@ -2,22 +2,18 @@
 
 from typing import Any
 
-from frit._graph.value import Value, view
+from frit._graph.value import Value, covers_storage, is_writable, rename, view
 from frit._ops.elementwise import assign, fitted, where
+from frit._runtime.device import lock
 
 
 def overwrite(target: Value, result: Value) -> None:
     """`assign`, for a fresh result. If it lies as the target does, and that is all of its storage, it takes over."""
-    form, node = target._form, result._node
-    if result._form is form and node is not None:
-        if target._node is not None:
-            target._node = node
-            return
-        storage = target._storage
-        if storage.nbytes == form.nbytes and target._writable and not storage.is_lent():
-            storage.node = node
-            return
-    del node
+    if result._form is target._form and result._node is not None:
+        with lock:
+            if is_writable(target) and covers_storage(target):
+                rename(target, result._node)
+                return
     assign(target, result)
 
 

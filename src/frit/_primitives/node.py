@@ -59,23 +59,31 @@ class Node:
     """Pending while `buffer` is None. Once computed it lets go of its inputs.
 
     `inputs` has a node or a Python number for each operand, and `offsets` the element at which each is read, or is
-    None when all are zero. `revisited` marks a held node that a kernel has computed without storing it.
+    None when all are zero. `visits` counts the runs that have done its work and left it pending.
     """
 
-    __slots__ = ("__weakref__", "buffer", "inputs", "line", "offsets", "op", "revisited")
+    __slots__ = ("__weakref__", "buffer", "inputs", "line", "offsets", "op", "visits")
 
     op: Operation
     inputs: tuple[Any, ...]
     offsets: tuple[int, ...] | None
     buffer: Buffer | None
-    revisited: bool
+    visits: int
     line: str  # set only while profiling
+
+    @property
+    def nbytes(self) -> int:
+        return self.op.result.nbytes if self.buffer is None else self.buffer.nbytes
+
+    def become(self, other: "Node") -> None:
+        self.op, self.inputs, self.offsets = other.op, other.inputs, other.offsets
+        self.buffer, self.visits = other.buffer, other.visits
 
     def settle(self, buffer: Buffer) -> None:
         self.buffer = buffer
         self.inputs = ()
         self.offsets = None
-        self.revisited = False
+        self.visits = 0
 
 
 def computed(buffer: Buffer) -> Node:

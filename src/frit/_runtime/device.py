@@ -80,6 +80,9 @@ class Device(ABC):
     target: Target
     is_host: bool = False  # whether buffers have `host`, and work is done when its call returns
 
+    # Counts kernels. Nothing that could run a signal handler comes between the count and the kernel's native call.
+    launched: int = 0
+
     # Kernels report a bad index in these four int64, which the host can read after `synchronize`.
     fault_cell: NDArray[numpy.int64]
     fault_address: int

@@ -57,7 +57,7 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
 
     __class__ = property(apparent_class)
     data = property(lambda self: lend(self).data)
-    ctypes = property(lambda self: lend(self).ctypes)
+    ctypes = property(lambda self: lend(self, for_good=True).ctypes)
 
     def to_device(self, device: Any, /, *, stream: Any = None) -> Any:
         numpy.empty(0).to_device(device, stream=stream)  # NumPy checks the arguments.
@@ -78,13 +78,23 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
     def __buffer__(self, flags: int) -> memoryview:
         return lend(self).data
 
-    @property
-    def __array_interface__(self) -> dict[str, Any]:
-        """`data` is the memory's owner, so the loan lasts. With `strides` stated, Pillow asks for `tobytes`."""
+    def _describable(self, for_good: bool) -> Any:
         if self._form.dtype.name == "bfloat16":
             raise AttributeError("the array interface cannot describe bfloat16")
-        array = lend(self)
+        return lend(self, for_good)
+
+    @property
+    def __array_struct__(self) -> Any:
+        """What NumPy looks for first. Unlike an address, the capsule tells when the loan is over."""
+        return self._describable(for_good=False).__array_struct__
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        """With `strides` stated, Pillow asks for `tobytes`. For a copy from a GPU, `data` is the memory's owner."""
+        array = self._describable(for_good=True)
         interface = {**array.__array_interface__, "strides": array.strides}
+        if self._form.device.is_host:
+            return interface
         if not array.size:
             return {**interface, "data": bytearray(1)}
         memory: Any = array.base

@@ -9,11 +9,11 @@ from math import prod
 from typing import Any
 
 from frit._fusion.cutting.groups import Group, Role, group_for, is_long, stands_alone
-from frit._fusion.cutting.index import Index
+from frit._fusion.cutting.index import Index, covers
 from frit._fusion.cutting.profit import Profit, Use, unrolled_count
 from frit._fusion.graph import Read, Scalar, Step
 from frit._primitives.library import Opaque
-from frit._primitives.movement import GATHER
+from frit._primitives.movement import CHECK, GATHER
 from frit._runtime.device import Target
 
 SIBLINGS_TRIED = 16
@@ -65,6 +65,10 @@ class Grouping:
             return f"{step.op.primitive.name} ends a kernel"
         if not all(group.can_compute(step, index) for group, index in uses):
             return "its user runs over axes that cannot be mapped to its own"
+        if step.op.primitive is CHECK and not any(
+            covers(index, index.axes, group.extents, step.op.result.size) for group, index in uses
+        ):
+            return "every index must be checked, and its users need only some"
         return self._profit.objection(step, uses)
 
     def _place(self, step: Step, position: int) -> None:
@@ -81,6 +85,7 @@ class Grouping:
         group, index = home
         self.stored[step] = group, reason
         group.stores.append((step, index))
+        group.arguments += 1 + len(group.extents)
         group.stores_folded |= not set(index.axes).isdisjoint(group.axes(Role.FOLDED))
         self._include(group, step, index)
 

@@ -68,7 +68,7 @@ def call_of(kernel: Kernel, schedule: Schedule, target: Target) -> Call:
 
     def lifted(place: Place) -> Any:
         strides = (size(axis, stride) for axis, stride in enumerate(place.strides))
-        return Place(size("start", place.start), tuple(strides))  # type: ignore[arg-type]
+        return Place(place.start and given("start", place.start), tuple(strides))  # type: ignore[arg-type]
 
     def pointer(bound: Pointer, dtype: DType) -> Any:
         return Pointer("argument", pointers.setdefault((bound, dtype), len(pointers)))

@@ -58,10 +58,9 @@ class CpuDevice(InProcessDevice):
         return [NativeFunction(binary, source.name) for binary, source in zip(binaries, sources)]
 
     def launch(self, kernel: NativeFunction, programs: int, arguments: bytes) -> None:
-        if programs == 1:
-            kernel.call(arguments, _ZERO, _ONE)
-        elif programs > 1:
-            if self._run_on_threads is None:
-                kernel.call(arguments, _ZERO, c_longlong(programs))
-            else:
-                self._run_on_threads(kernel.address, arguments, c_longlong(programs), self._threads)
+        count = _ONE if programs == 1 else c_longlong(programs)
+        self.launched += 1
+        if programs <= 1 or self._run_on_threads is None:
+            kernel.call(arguments, _ZERO, count)
+        else:
+            self._run_on_threads(kernel.address, arguments, count, self._threads)

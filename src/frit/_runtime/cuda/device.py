@@ -79,6 +79,7 @@ class CudaDevice(PooledDevice):
             kernel.function, programs, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes,
             context.stream, kernel.parameters, 0,
         )  # fmt: skip
+        self.launched += 1
         result = driver.cuLaunchKernel(*call)
         if result[0]:
             if result[0] == driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
@@ -109,7 +110,7 @@ class CudaDevice(PooledDevice):
                 check(driver.cuEventDestroy(event))
 
     def replayer(self) -> Callable[[Sequence[Launch]], None]:
-        replay = Replay(self._context)
+        replay = Replay(self._context, self)
         return lambda launches: self._with_room(partial(replay, launches))
 
     @cached_property

@@ -8,7 +8,7 @@ from cuda.bindings import driver
 from frit._records import counts
 from frit._runtime.cuda.context import Context, check
 from frit._runtime.cuda.kernel import Kernel
-from frit._runtime.device import Launch
+from frit._runtime.device import Device, Launch
 
 
 class _Node:
@@ -30,8 +30,8 @@ class _Node:
 
 
 class Replay:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, device: Device) -> None:
+        self._context, self._device = context, device
         self._nodes: list[_Node] = []
         self._executable: Any = None
 
@@ -47,6 +47,7 @@ class Replay:
                 node.arguments = None  # Unknown, should the update be interrupted.
                 check(driver.cuGraphExecKernelNodeSetParams(self._executable, node.handle, node.description))
                 node.arguments = arguments
+        self._device.launched += len(launches)
         check(driver.cuGraphLaunch(self._executable, self._context.stream))
         counts.replays += 1
 

@@ -124,6 +124,8 @@ class SimDevice(InProcessDevice):
         with lock:
             live = numpy.array(sorted(self._live.copy().items()), numpy.uintp)
             grid = programs, threads, shared_bytes
-            error = self._simulate(kernel.entry.address, *grid, arguments, len(arguments), live.ctypes.data, len(live))
+            call = (kernel.entry.address, *grid, arguments, len(arguments), live.ctypes.data, len(live))
+            self.launched += 1
+            error = self._simulate(*call)
         if error:
             raise RuntimeError(f"kernel {name}, {error.decode()}")
