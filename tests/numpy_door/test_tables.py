@@ -18,8 +18,9 @@ ULPS = {
     **dict.fromkeys(lines(tables.SUMS), SUM_ULPS),
     **dict.fromkeys(lines(tables.ROUNDED), ROUNDED_ULPS),
 }
-# NumPy does not know that bfloat16 is a float, and these functions of its show it.
-NOT_FOR_BFLOAT16 = re.compile(r"np\.nan[a-z_]|clip|norm|a\.conj")
+# NumPy does not know that bfloat16 is a float, and these functions of its show it. Releases of ml_dtypes
+# disagree on the last three, which mix it with Python's numbers.
+NOT_FOR_BFLOAT16 = re.compile(r"np\.nan[a-z_]|clip|norm|a\.conj|2 \*\* 70|2\*\*70|\*\* ?0\.5|dot\(a, 2\)")
 
 
 def dtypes_for(case):

@@ -84,15 +84,15 @@ def results(names, *operands):
     return [(name, np.asarray(got), getattr(np, name)(*operands)) for name, got in zip(names, lazy)]
 
 
-def assert_matches(name, got, expected, tolerance, scale=None):
-    """Compares each part, with its sign. Beside a NaN, C leaves most signs open."""
+def assert_matches(name, got, expected, tolerance, scale=None, argument=0):
+    """Compares each part, with its sign. Beside a NaN, in the result or the `argument`, C leaves most signs open."""
     assert got.dtype == expected.dtype, name
     if got.dtype == bool:
         np.testing.assert_array_equal(got, expected, name)
         return
     info = np.finfo(got.dtype)
     for part in (np.real, np.imag):
-        x, y = (np.where(np.isnan(expected), abs(part(z)), part(z)) for z in (got, expected))
+        x, y = (np.where(np.isnan(expected) | np.isnan(argument), abs(part(z)), part(z)) for z in (got, expected))
         size = np.maximum(abs(y) if scale is None else scale, info.smallest_normal)
         close = (x == y) | (np.isfinite(x) & np.isfinite(y) & (abs(x - y) <= tolerance * info.eps * size))
         good = np.where(np.isnan(y), np.isnan(x), close & ((x != y) | (np.signbit(x) == np.signbit(y))))
@@ -120,7 +120,7 @@ def test_arithmetic_and_ordering_give_numpys_bits(dtype):
 @pytest.mark.parametrize("names", ACCURATE, ids="-".join)
 def test_both_parts_are_accurate(names, dtype):
     for name, got, expected in results(names, everywhere(dtype)):
-        assert_matches(name, got, expected, TOLERANCE)
+        assert_matches(name, got, expected, TOLERANCE, argument=everywhere(dtype) if name == "exp2" else 0)
 
 
 @both_types
@@ -145,7 +145,7 @@ def test_general_powers(dtype):
     [(name, got, expected)] = results(["power"], a, b)
     # The exponential magnifies the rounding of its argument.
     magnification = np.fmax(abs(b * np.log(a)), 1)
-    assert_matches(name, got, expected, TOLERANCE, larger_part(expected) * magnification)
+    assert_matches(name, got, expected, TOLERANCE, larger_part(expected) * magnification, argument=b * np.log(a))
 
 
 @both_types
