@@ -129,4 +129,6 @@ def test_half_types_accumulate_in_float32():
 
 def test_short_arg_reduction_of_booleans():
     """Its chain of choices is one that a C compiler can take hours over."""
-    check(lambda xp, a: {"argmax": a.argmax(0), "argmin": a.argmin(0)}, whole_numbers((16, 301), "bool", most=1))
+    a = whole_numbers((32, 13), "bool", most=1)
+    check(lambda xp, a: {"argmin": a[::2, 1:].argmin(0)}, a)
+    check(lambda xp, a: {"argmax": a.reshape(16, 26).argmax(0)}, a)

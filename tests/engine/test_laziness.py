@@ -118,6 +118,14 @@ def test_views_and_writes(program, size):
         assert_same(result, wanted)
 
 
+def test_an_assignment_reads_all_of_an_overlapping_source_first():
+    """NumPy's own does not, for vectors with different steps. frit's must not depend on whether it is compiled."""
+    spread, packed = fnp.arange(8), fnp.arange(8)
+    spread[::2] = spread[:4]
+    packed[1:5] = packed[::2]
+    assert (spread.tolist(), packed.tolist()) == ([0, 1, 1, 3, 2, 5, 3, 7], [0, 0, 2, 4, 6, 5, 6, 7])
+
+
 def test_a_gather_does_not_store_over_its_own_indices(monkeypatch):
     """In a small kernel on a GPU, spare threads repeat the loads of others, and would follow a result as an index."""
     monkeypatch.setattr("frit._fusion.buffers.DONATED_BYTES", 0)

@@ -70,7 +70,11 @@ class Write(Primitive):
     cost = 0
 
     def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
-        out[...] = converted(operands[0], op.result.dtype)
+        values = converted(operands[0], op.result.dtype)
+        # NumPy looks for overlap, except between vectors that go the same way in different steps.
+        if out.ndim == 1 and values.strides not in ((), out.strides) and numpy.may_share_memory(out, values):
+            values = values.copy()
+        out[...] = values
 
 
 class Scatter(Primitive):

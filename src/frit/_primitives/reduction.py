@@ -11,7 +11,7 @@ from typing import Any
 import numpy
 
 from frit._compiler.builder import Builder, Tile
-from frit._dtypes import DType
+from frit._dtypes import DType, uint8
 from frit._primitives import formulas
 from frit._primitives.elementwise import UFUNCS, converted
 from frit._primitives.node import Array, Operation, Primitive
@@ -80,7 +80,8 @@ class ArgReduction(Reduction):
         self.name = f"arg{self.name}"
 
     def accumulator(self, source: DType, result: DType) -> DType:
-        return source.working
+        # Over a chain of choices among booleans, gcc's range analysis takes exponential time.
+        return uint8 if source.kind == "b" else source.working
 
     def start(self, builder: Builder, accumulator: DType, index: DType) -> State:
         return [*super().start(builder, accumulator, index), builder.constant(0, index)]

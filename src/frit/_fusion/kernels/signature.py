@@ -103,6 +103,7 @@ def call_of(kernel: Kernel, schedule: Schedule, target: Target) -> Call:
     )
     narrow = 2 * max(farthest, *kernel.extents, programs, steps * kernel.size(Role.PIECE)) < NARROW
     step_count, tile_run = given("steps", steps) if looped else 1, 1 if gpu else given("tiles", tiles)
+    is_split = Role.PIECE in kernel.roles or any(term.kind == "merge" for term in kernel.terms)
     signature = Signature(
         extents,
         kernel.roles,
@@ -113,7 +114,7 @@ def call_of(kernel: Kernel, schedule: Schedule, target: Target) -> Call:
         step_count,
         tile_run,
         dtypes.int32 if narrow and gpu else dtypes.int64,
-        dtypes.int32 if kernel.size(Role.FOLDED) < NARROW and Role.PIECE not in kernel.roles else dtypes.int64,
+        dtypes.int32 if kernel.size(Role.FOLDED) < NARROW and not is_split else dtypes.int64,
         tuple((dtype, gpu and bound in kernel.aligned) for bound, dtype in pointers),
         tuple(dtype for _, dtype in scalars),
         tuple(argument.divisor for argument in integers.values()),
