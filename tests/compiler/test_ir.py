@@ -5,7 +5,7 @@ import pytest
 from frit import _dtypes as dtypes
 from frit._compiler import ir
 from frit._compiler.builder import Builder
-from frit._compiler.dead_code import remove_dead_code
+from frit._compiler.passes.dead_code import remove_dead_code
 from frit._compiler.text import text_of
 from frit._compiler.verify import MalformedKernelError, verify
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy
+
 from frit import _dtypes as dtypes
 from frit._compiler import ir
 from frit._dtypes import DType
@@ -55,8 +57,12 @@ class Tile(ir.Value):
     def to(self, dtype: DType) -> "Tile":
         return self if dtype is self.type else self.builder.elementwise("cast", dtype, self)
 
-    def bitcast(self, dtype: DType) -> "Tile":
-        return self if dtype is self.type else self.builder.elementwise("bitcast", dtype, self)
+    def bitcast(self, type: ir.Type) -> "Tile":
+        """A pointer is as wide as a 64-bit integer."""
+        return self if type == self.type else self.builder.elementwise("bitcast", type, self)
+
+    def assume(self, promise: ir.Promise) -> "Tile":
+        return self.builder.pure("assume", (self,), self.type, self.shape, promise)
 
     def offset(self, elements: "Tile") -> "Tile":
         return self.builder.elementwise("offset", self.type, self, elements)
@@ -71,14 +77,26 @@ class Tile(ir.Value):
         return self.builder.pure("permute", (self,), self.type, tuple(self.shape[axis] for axis in axes), axes)
 
 
+def _half_bits(number: Any, dtype: DType) -> int:
+    with numpy.errstate(all="ignore"):
+        if dtype is dtypes.float16:
+            return int(numpy.float16(number).view("uint16"))
+        bits = int(numpy.float32(number).view("uint32"))
+    return 0x7FC0 if number != number else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+
+
 def _common_shape(tiles: Sequence[Tile]) -> ir.Shape:
     shapes = {tile.shape for tile in tiles if tile.shape}
     return tuple(map(max, zip(*shapes, strict=True)))
 
 
+def _shaped_like(tiles: Sequence[Tile], models: Sequence[Tile]) -> list[Tile]:
+    return [tile.broadcast(model.shape) for tile, model in zip(tiles, models, strict=True)]
+
+
 class Builder:
-    def __init__(self, name: str, warps: int = 4) -> None:
-        self.kernel = ir.Kernel(name, warps=warps)
+    def __init__(self, name: str, warps: int = 4, stages: int = 3, fused: bool = False) -> None:
+        self.kernel = ir.Kernel(name, warps=warps, stages=stages, fused=fused)
         self._region = self.kernel.body
         self._known: dict[tuple[Any, ...], Tile] = {}
         self._writes = 0  # Two loads are the same only if nothing was written between them.
@@ -98,9 +116,19 @@ class Builder:
         outer, known = self._region, self._known
         region = self._region = ir.Region(list(params))
         self._known = dict(known)
-        region.yields = list(write())
-        self._region, self._known = outer, known
+        try:
+            region.yields = list(write())
+        finally:
+            self._region, self._known = outer, known
         return region
+
+    def trial(self, like: Sequence[Tile], write: Callable[[list[Tile]], Sequence[Tile]]) -> list[ir.Value]:
+        """Runs `write` on fresh tiles like those, and throws its operations away. Its results show their types."""
+        params = self._like(like)
+        return self._nested(params, lambda: write(params)).yields
+
+    def _like(self, tiles: Sequence[ir.Value]) -> list[Tile]:
+        return [self._tile(tile.type, tile.shape) for tile in tiles]
 
     def pure(
         self, name: str, operands: tuple[Tile, ...], type: ir.Type, shape: ir.Shape, attribute: Any = None
@@ -119,7 +147,7 @@ class Builder:
 
     def constant(self, number: Any, dtype: DType) -> Tile:
         if dtype.is_half:
-            return self.constant(number, dtypes.float64).to(dtype)
+            return self.constant(_half_bits(number, dtype), dtypes.uint16).bitcast(dtype)
         number = {"b": bool, "f": float}.get(dtype.kind, int)(number)
         return self.pure("constant", (), dtype, (), number)
 
@@ -155,11 +183,28 @@ class Builder:
         fill = [] if other is None else [other if isinstance(other, Tile) else self.constant(other, element)]
         return self.elementwise("load", element, pointers, self._mask(mask), *fill)
 
-    def store(self, pointers: Tile, values: Tile, mask: Tile | None = None, combine: str | None = None) -> None:
-        """With `combine`, each element is added to memory, or its maximum taken, atomically."""
-        operands = self._aligned(pointers, self._mask(mask), values)
-        self._append(ir.Op("atomic" if combine else "store", operands, combine))
+    def store(self, pointers: Tile, values: Tile, mask: Tile | None = None) -> None:
+        self._append(ir.Op("store", self._aligned(pointers, self._mask(mask), values)))
         self._writes += 1
+
+    def atomic(
+        self, atomic: ir.Atomic, pointers: Tile, values: Tile, mask: Tile | None = None, expected: Tile | None = None
+    ) -> Tile:
+        operands = self._aligned(pointers, self._mask(mask), values, *([] if expected is None else [expected]))
+        self._writes += 1
+        return self._append(ir.Op("atomic", operands, atomic), (values.type, operands[0].shape))[0]
+
+    def barrier(self) -> None:
+        self._append(ir.Op("barrier", ()))
+        self._writes += 1
+
+    def forget_loads(self) -> None:
+        """The next load is written even if an equal one has been, since another program may have stored."""
+        self._writes += 1
+
+    def dot(self, left: Tile, right: Tile, sum: Tile, format: str) -> Tile:
+        shape = (left.shape[0], right.shape[1])
+        return self.pure("dot", (left, right, sum.broadcast(shape)), sum.type, shape, ir.Product(format))
 
     def _fold(self, name: str, tiles: Sequence[Tile], axis: int, combine: Combine) -> list[Tile]:
         operands = self._aligned(*tiles)
@@ -187,14 +232,31 @@ class Builder:
         step: Any,
         carried: Sequence[Tile],
         body: Callable[[Tile, list[Tile]], Sequence[Tile]],
+        stages: int | None = None,
     ) -> list[Tile]:
         bounds = self.typed(start, stop, step)
-        counter = self._tile(bounds[0].type, ())
-        params = [self._tile(tile.type, tile.shape) for tile in carried]
+        counter, params = self._tile(bounds[0].type, ()), self._like(carried)
         self._writes += 1  # A later turn sees what an earlier one stored.
+        region = self._nested([counter, *params], lambda: _shaped_like(body(counter, params), params))
+        return self._control(ir.Op("for", (*bounds, *carried), stages, (region,)), carried)
 
-        def write() -> list[Tile]:
-            return [new.broadcast(old.shape) for new, old in zip(body(counter, params), params, strict=True)]
+    def loop_while(
+        self, carried: Sequence[Tile], test: Callable[[list[Tile]], Tile], body: Callable[[list[Tile]], Sequence[Tile]]
+    ) -> list[Tile]:
+        tested, params = self._like(carried), self._like(carried)
+        self._writes += 1
+        regions = (
+            self._nested(tested, lambda: [test(tested)]),
+            self._nested(params, lambda: _shaped_like(body(params), params)),
+        )
+        return self._control(ir.Op("while", tuple(carried), None, regions), carried)
 
-        op = ir.Op("for", (*bounds, *carried), None, (self._nested([counter, *params], write),))
-        return self._append(op, *((tile.type, tile.shape) for tile in carried))
+    def branch(
+        self, condition: Tile, then: Callable[[], Sequence[Tile]], otherwise: Callable[[], Sequence[Tile]]
+    ) -> list[Tile]:
+        """Both sides give tiles of the same types and shapes."""
+        regions = (self._nested([], then), self._nested([], otherwise))
+        return self._control(ir.Op("if", (condition,), None, regions), regions[0].yields)
+
+    def _control(self, op: ir.Op, like: Sequence[ir.Value]) -> list[Tile]:
+        return self._append(op, *((value.type, value.shape) for value in like))

@@ -116,10 +116,14 @@ def expression(op: ir.Op, operands: Sequence[str]) -> str:
         if op.result.type is dtypes.bool_:  # Vectorisers give up on a choice between masks.
             return f"({a} & {operands[1]}) | (!{a} & {b})"
         return f"{a} ? {operands[1]} : {b}"
+    if name == "assume":
+        return a
+    if name == "bitcast" and any(isinstance(value.type, ir.Pointer) for value in (op.operands[0], op.result)):
+        return f"({memory_type(op.result.type)}){a}"
     dtype = op.operands[0].dtype
     if name in ("cast", "bitcast"):
         return (_cast if name == "cast" else _bitcast)(a, dtype, op.result.dtype)
-    if name in ir.MATH:
+    if name in ir.MATH or name in ir.APPROXIMATE:
         return f"frit_{name}_{suffix(dtype)}({', '.join(operands)})"
     if name in ("ipow", "gcd"):
         return f"({memory_type(dtype)})frit_{name}({a}, {b})"

@@ -4,24 +4,31 @@ A kernel is one program, run many times with different program ids. Its values a
 whose extents are powers of two. A tile of shape () is a scalar. Control flow is structured and depends on scalars only,
 so on a GPU all threads of a program take the same way.
 
-    operation    operands                    attribute     regions
-    constant                                 the number
+    operation    operands                      attribute      regions
+    constant                                   the number
     program_id
-    arange                                                              0, 1, ... along its one axis
-    broadcast    tile                                                   same rank, or from a scalar
+    arange                                                                  0, 1, ... along its one axis
+    broadcast    tile                                                       same rank, or from a scalar
     reshape      tile
-    permute      tile                        the axes
+    permute      tile                          the axes
     ELEMENTWISE  tiles of one shape
-    load         pointers, mask[, other]                                without `other`, masked elements are undefined
+    assume       tile                          a Promise                    the same tile
+    load         pointers, mask[, other]                                    without `other`, masked ones are undefined
     store        pointers, mask, values
-    atomic       pointers, mask, values      "add", "max"
-    reduce       tiles                       the axis      combine      the axis stays, with extent 1
-    scan         tiles                       the axis      combine      inclusive
-    for          start, stop, step, carried                body         the step is positive
+    atomic       pointers, mask, values[, if]  an Atomic                    gives the old values, 0 where masked
+    barrier                                                                 orders the program's own loads and stores
+    reduce       tiles                         the axis       combine       the axis stays, with extent 1
+    scan         tiles                         the axis       combine       inclusive
+    dot          left, right, sum              a Product                    sum + left @ right, of two axes each
+    for          start, stop, step, carried    stages or None body          the step is positive
+    while        carried                                      test, body    the test yields one boolean
+    if           condition                                    then, else
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from math import prod
 from typing import Any, NamedTuple
 
@@ -39,7 +46,7 @@ Type = DType | Pointer
 Shape = tuple[int, ...]
 
 VIEWS = frozenset({"broadcast", "reshape", "permute"})
-EFFECTS = frozenset({"store", "atomic"})
+EFFECTS = frozenset({"store", "atomic", "barrier"})
 COMPARISONS = frozenset({"lt", "le", "eq", "ne"})
 # Functions of float32 or float64, with the names and the special cases of C's, and how many operands each takes.
 MATH = {
@@ -48,15 +55,51 @@ MATH = {
     **dict.fromkeys(("sin", "cos", "tan", "asin", "acos", "atan"), 1),
     **dict.fromkeys(("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"), 1),
     **dict.fromkeys(("pow", "atan2", "hypot", "fmod", "copysign", "nextafter"), 2),
+    "erf": 1,
+    "fma": 3,  # It may round twice on a processor without the instruction.
 }
+# Of float32, each to about 2 ulp of its result or its argument; a GPU may also flush subnormal numbers to zero.
+APPROXIMATE = {f"fast_{name}": name for name in ("exp", "exp2", "div", "sqrt")}
 # Integers wrap, except in the `_nowrap` forms, whose results are known to fit. `div` and `rem` truncate as in C.
 # The caller keeps divisors and shift counts in range. `ipow` takes an exponent that is not negative.
 ARITHMETIC = {
     **dict.fromkeys(("neg", "not"), 1),
     **dict.fromkeys(("add", "sub", "mul", "div", "rem", "add_nowrap", "mul_nowrap", "ipow", "gcd"), 2),
     **dict.fromkeys(("and", "or", "xor", "shl", "shr"), 2),
+    **{fast: 1 + (name == "div") for fast, name in APPROXIMATE.items()},
 }
-ELEMENTWISE = frozenset({*MATH, *ARITHMETIC, *COMPARISONS, "select", "cast", "bitcast", "offset"})
+ELEMENTWISE = frozenset({*MATH, *ARITHMETIC, *COMPARISONS, "select", "cast", "bitcast", "offset", "assume"})
+FOLDS = frozenset({"reduce", "scan"})
+CONTROL = frozenset({"for", "while", "if"})
+
+
+class Promise(NamedTuple):
+    """For each axis: aligned groups of `contiguity` elements count up by one, each from a multiple of `divisor`, and
+    groups of `constancy` are all the same. For a scalar, `divisor` has one entry. Pointers count elements.
+    """
+
+    divisor: Shape
+    contiguity: Shape
+    constancy: Shape
+
+
+class Atomic(NamedTuple):
+    """`add` takes 32- and 64-bit integers and every float; the others 32- and 64-bit integers. `cas` writes `values`
+    where memory equals its last operand. An `ordered` one is also a fence: it acquires and releases.
+    """
+
+    kind: str  # add, max, min, and, or, xor, xchg or cas
+    ordered: bool = False
+
+
+class Product(NamedTuple):
+    """What the factors of a `dot` are, and so the type of its sum:
+
+    float16, bfloat16, float32 and tf32 (float32, of which 10 bits of mantissa need count) sum in float32;
+    e4m3 and e5m2 (float8, held as uint8) too; int8 sums in int32, and float64 in itself.
+    """
+
+    format: str
 
 
 class Value:
@@ -91,6 +134,16 @@ class Region:
             for region in op.regions:
                 yield from region.walk()
 
+    def regions(self) -> Iterator["Region"]:
+        """This one and all that are nested in it."""
+        yield self
+        for op in self.walk():
+            yield from op.regions
+
+    def uses(self) -> Counter[Value]:
+        operands = (operand for op in self.walk() for operand in op.operands)
+        return Counter(chain(operands, *(region.yields for region in self.regions())))
+
 
 @dataclass(eq=False, slots=True)
 class Op:
@@ -105,12 +158,23 @@ class Op:
         return self.results[0]
 
 
+def defined(name: str, operands: Sequence[Value], result: Value, attribute: Any = None) -> Op:
+    """For passes: a new operation that defines `result`, which may have had users and another definition."""
+    result.op = Op(name, tuple(operands), attribute, (), (result,))
+    return result.op
+
+
 @dataclass(eq=False)
 class Kernel:
-    """Within a program, a load and a store may touch the same memory only element for element."""
+    """A `fused` kernel is rounded exactly as written, and its loads and stores meet only element for element. In any
+    other, a product and a sum may become one `fma`, addresses do not overflow, and each load or store is done for the
+    whole tile before the next.
+    """
 
     name: str
     body: Region = field(default_factory=Region)
     warps: int = 4
+    stages: int = 3  # how many turns of a loop may have their operands of `dot` in flight at once
+    fused: bool = False
     # A power of two that divides a parameter: an integer's value, or a pointer's address in bytes.
     divisors: dict[Value, int] = field(default_factory=dict)

@@ -5,13 +5,17 @@ from collections.abc import Callable
 
 from frit._compiler import ir
 from frit._compiler.cpu.emit import emit_c
-from frit._compiler.dead_code import remove_dead_code
 from frit._compiler.gpu.emit import emit_cuda
+from frit._compiler.passes.addresses import carry_offsets, trust_addresses
+from frit._compiler.passes.contraction import contract
+from frit._compiler.passes.dead_code import remove_dead_code
 from frit._compiler.verify import verify
 from frit._records import counts
 from frit._runtime.device import Source, Target
 
-PASSES: tuple[Callable[[ir.Kernel], None], ...] = (remove_dead_code,)
+Pass = Callable[[ir.Kernel], None]
+FUSED_PASSES: tuple[Pass, ...] = (remove_dead_code,)
+PASSES: tuple[Pass, ...] = (remove_dead_code, carry_offsets, trust_addresses, contract, remove_dead_code)
 EMITTERS: dict[str, Callable[[ir.Kernel, Target], Source]] = {"c": emit_c, "cuda": emit_cuda}
 
 _FORMATS = {"bool": "?", "float32": "f", "float64": "d", "int8": "b", "int16": "h", "int32": "i", "int64": "q"}
@@ -27,7 +31,7 @@ def argument_layout(kernel: ir.Kernel) -> struct.Struct:
 def compile_kernel(kernel: ir.Kernel, target: Target) -> Source:
     """Uses the kernel up: passes and emitters change it in place."""
     counts.lowerings += 1
-    for rewrite in PASSES:
+    for rewrite in FUSED_PASSES if kernel.fused else PASSES:
         rewrite(kernel)
         verify(kernel)
     return EMITTERS[target.language](kernel, target)

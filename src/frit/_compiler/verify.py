@@ -6,6 +6,11 @@ from frit import _dtypes as dtypes
 from frit._compiler import ir
 from frit._compiler.text import text_of
 
+# The types of a dot's factors and of its sum.
+_PRODUCTS = {name: (name, "float32") for name in ("float16", "bfloat16", "float32")} | {"tf32": ("float32", "float32")}
+_PRODUCTS |= {"e4m3": ("uint8", "float32"), "e5m2": ("uint8", "float32")}
+_PRODUCTS |= {"int8": ("int8", "int32"), "float64": ("float64", "float64")}
+
 
 class MalformedKernelError(Exception):
     pass
@@ -21,11 +26,12 @@ def _elementwise_problem(op: ir.Op) -> str | None:
         return None if isinstance(types[0], ir.Pointer) and op.operands[1].dtype.is_integer else "needs a pointer"
     if op.name == "select":
         return None if types == [dtypes.bool_, result, result] else "needs a mask and two values of one type"
-    dtype = op.operands[0].dtype
-    if op.name == "cast":
-        return None
     if op.name == "bitcast":
-        return None if dtype.itemsize == op.result.dtype.itemsize else "changes the width"
+        widths = {8 if isinstance(type, ir.Pointer) else type.itemsize for type in (types[0], result)}
+        return None if len(widths) == 1 else "changes the width"
+    if op.name in ("cast", "assume"):
+        return None
+    dtype = op.operands[0].dtype
     if types != [dtype] * (ir.MATH | ir.ARITHMETIC).get(op.name, 2):
         return "needs operands of one type"
     if dtype.is_half:
@@ -41,7 +47,7 @@ def _problem(op: ir.Op) -> str | None:
             return "has an extent that is not a power of two"
         if isinstance(value.type, dtypes.DType) and value.type.kind == "c":
             return "has a complex type"
-    if op.name in ir.ELEMENTWISE | ir.EFFECTS | {"load"}:
+    if op.name in ir.ELEMENTWISE | {"load", "store", "atomic"}:
         if len({value.shape for value in (*op.operands, *op.results)}) > 1:
             return "mixes shapes"
         if op.name in ir.ELEMENTWISE:
@@ -59,10 +65,22 @@ def _problem(op: ir.Op) -> str | None:
         scalars = [(operand.type, ()) for operand in op.operands]
         if _signature(op.regions[0].params) != 2 * scalars or _signature(op.regions[0].yields) != scalars:
             return "has a combining function of other types"
-    elif op.name == "for":
-        if not _signature(op.operands[3:]) == _signature(op.regions[0].yields) == _signature(op.results):
+    elif op.name in ir.CONTROL:
+        sides = [region.yields for region in op.regions[op.name == "while" :]]
+        sides += {"for": [list(op.operands[3:])], "while": [list(op.operands)], "if": []}[op.name]
+        if any(_signature(side) != _signature(op.results) for side in sides):
             return "changes the type or shape of a carried value"
-    elif op.name not in ("constant", "program_id", "arange"):
+        condition = {"if": op.operands, "while": op.regions[0].yields}.get(op.name)
+        if condition is not None and [(value.type, value.size) for value in condition] != [(dtypes.bool_, 1)]:
+            return "needs one boolean as its condition"
+    elif op.name == "dot":
+        left, right, total = op.operands
+        if len(left.shape) != 2 or right.shape != (left.shape[1], total.shape[1]) or left.shape[0] != total.shape[0]:
+            return "has shapes that do not agree"
+        factor, result = _PRODUCTS[op.attribute.format]
+        if [operand.type for operand in op.operands] != [dtypes.BY_NAME[name] for name in (factor, factor, result)]:
+            return "has types that its format does not"
+    elif op.name not in ("constant", "program_id", "arange", "barrier"):
         return "is not an operation"
     return None
 

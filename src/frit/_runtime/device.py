@@ -36,6 +36,8 @@ class Target:
     language: str  # "c" or "cuda"
     processors: int  # threads of a CPU, multiprocessors of a GPU
     lanes: int = 1  # threads in a warp
+    capability: int = 0  # an NVIDIA card's compute capability, as in `sm_90`
+    shared_bytes: int = 0  # the most that one block may have
 
 
 class Source(NamedTuple):

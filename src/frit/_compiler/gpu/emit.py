@@ -134,8 +134,8 @@ class _Emitter:
             elif op.name == "store":
                 writer.line(f"{guard}*frit_global<{vector}>({pointer}) = {values};")
             else:
-                cell = "unsigned long long" if op.attribute == "add" and element == "long long" else element
-                writer.line(f"{guard}{_ATOMICS[op.attribute]}(frit_global<{cell}>({pointer}), ({cell}){values});")
+                cell = "unsigned long long" if op.attribute.kind == "add" and element == "long long" else element
+                writer.line(f"{guard}{_ATOMICS[op.attribute.kind]}(frit_global<{cell}>({pointer}), ({cell}){values});")
         if op.name == "load":
             self.define(op.result, layout, [f"({c_syntax.from_memory(dtype, name)})" for name in loaded])
 

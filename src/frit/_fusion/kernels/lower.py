@@ -58,7 +58,11 @@ class _Lowering:
                 for address, tile in zip(
                     tiling.addresses(store, pins, offset), parts(convert(joined(value), store.dtype))
                 ):
-                    self.builder.store(address.broadcast(tiling.shape(axes)), tile, mask, combine)
+                    address = address.broadcast(tiling.shape(axes))
+                    if combine is None:
+                        self.builder.store(address, tile, mask)
+                    else:
+                        self.builder.atomic(ir.Atomic(combine), address, tile, mask)
         while values.fault_stores:
             self.builder.store(*values.fault_stores.pop(0))
 

@@ -30,7 +30,7 @@ def times(a: Integer, b: Integer) -> Integer:
 class Tiling:
     def __init__(self, signature: Signature, name: str) -> None:
         self.signature, self.blocks = signature, signature.schedule.blocks
-        builder = self.builder = Builder(name, signature.schedule.warps)
+        builder = self.builder = Builder(name, signature.schedule.warps, fused=True)
         self.pointers = [
             builder.parameter(ir.Pointer(dtype.real), VECTOR_BYTES if aligned else 1)
             for dtype, aligned in signature.pointers

@@ -1,0 +1,1 @@
+"""The kernels that frit itself has written in the tile language."""

@@ -1,0 +1,1 @@
+"""`jit`: specialisation, autotuning and argument packing for kernels in the tile language."""
