@@ -13,6 +13,7 @@ from frit._toolchain.host import find_command
 FLAGS = "-O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -shared -fPIC"
 C_TYPES = {"f32": "float", "f64": "double"}
 EXACT = {"sqrt", "fabs", "floor", "ceil", "trunc", "rint", "copysign", "fmod", "nextafter"}
+ARITIES = ir.MATH | {"fmax": 2, "fmin": 2} | {name: ir.ARITHMETIC[name] for name in ir.APPROXIMATE}
 ULP_BOUNDS = dict.fromkeys(ir.MATH, 2) | dict.fromkeys(("tan", "tanh", "atan", "atan2", "asin", "acosh"), 3)
 SAMPLES = 4000
 
@@ -28,14 +29,14 @@ def quiet_numpy():
 def loop(function, source, result, arity=1):
     """One line of C that applies a function to arrays."""
     simd = "" if function.endswith("_any") else '_Pragma("omp simd")'
-    call = f"{function}({', '.join(('x[i]', 'y[i]')[:arity])})"
-    header = f"void map_{function}(long n, {source} *x, {source} *y, {result} *out)"
+    call = f"{function}({', '.join(('x[i]', 'y[i]', 'z[i]')[:arity])})"
+    header = f"void map_{function}(long n, {source} *x, {source} *y, {source} *z, {result} *out)"
     return f"{header} {{ {simd} for (long i = 0; i < n; i++) out[i] = {call}; }}"
 
 
 def loops():
     found = [("frit_f16_to_f32", "unsigned short", "float"), ("frit_f32_to_f16", "float", "unsigned short")]
-    for name, arity in ir.MATH.items():
+    for name, arity in ARITIES.items():
         for suffix, real in C_TYPES.items():
             function = f"frit_{name}_{suffix}"
             found.append((function, real, real, arity))
@@ -64,7 +65,8 @@ class Library:
     def run(self, function, result, *operands):
         operands = [np.ascontiguousarray(operand) for operand in operands]
         out = np.empty(operands[0].shape, result)
-        self.handle[f"map_{function}"](ctypes.c_long(out.size), operands[0].ctypes, operands[-1].ctypes, out.ctypes)
+        pointers = [operand.ctypes for operand in (3 * operands)[:3]]
+        self.handle[f"map_{function}"](ctypes.c_long(out.size), *pointers, out.ctypes)
         return out
 
     def __call__(self, name, *operands):
@@ -100,9 +102,21 @@ def assert_identical(got, expected):
     np.testing.assert_array_equal(np.signbit(got) & ~np.isnan(got), np.signbit(expected) & ~np.isnan(expected))
 
 
+def wide_erf(x):
+    """By a series whose terms are all positive. From 7 on, the result rounds to 1 even in extended precision."""
+    a = np.minimum(abs(x), 7).astype(np.longdouble)
+    series = np.ones_like(a)
+    for odd in range(401, 1, -2):
+        series = 1 + series * (2 * a * a) / odd
+    value = 2 / np.sqrt(np.arccos(np.longdouble(-1))) * a * np.exp(-a * a) * series
+    return np.copysign(value, x).astype(x.dtype)
+
+
 def reference(name, *operands):
     if name == "rsqrt":
         return 1 / np.sqrt(*operands)
+    if name == "erf":
+        return wide_erf(*operands)
     return getattr(np, re.sub("^a", "arc", name))(*operands)
 
 
@@ -134,7 +148,7 @@ def random_values(rng, dtype):
 def operands_for(name, dtype):
     rng = np.random.default_rng(0)
     special, x = special_values(dtype), random_values(rng, dtype)
-    if ir.MATH[name] == 1:
+    if ARITIES[name] == 1:
         return [np.concatenate([special, x])]
     y = random_values(rng, dtype)
     # Exponents that spread the powers of x over the whole range.
@@ -153,7 +167,7 @@ def test_exact_functions_give_numpys_bits(library, name, dtype):
 
 
 @both_types
-@pytest.mark.parametrize("name", sorted(ir.MATH.keys() - EXACT))
+@pytest.mark.parametrize("name", sorted(ir.MATH.keys() - EXACT - {"fma", "fmax", "fmin"}))
 def test_error_is_bounded_and_special_cases_are_cs(library, name, dtype):
     operands = operands_for(name, dtype)
     got = library(name, *operands)
@@ -168,6 +182,31 @@ def test_error_is_bounded_and_special_cases_are_cs(library, name, dtype):
     errors = np.where(special, 0, abs(got - exact) / ulp)
     worst = errors.argmax()
     assert errors[worst] <= ULP_BOUNDS[name], [operand[worst] for operand in operands]
+
+
+@both_types
+@pytest.mark.parametrize("name", ["fmax", "fmin"])
+def test_extremes_pass_over_a_nan(native, name, dtype):
+    operands = operands_for(name, dtype)
+    np.testing.assert_array_equal(native(name, *operands), reference(name, *operands))
+
+
+@both_types
+def test_fma_rounds_once_or_as_a_product_and_a_sum(native, unfused, dtype):
+    step = np.finfo(dtype).eps
+    a, b, c = (np.array(column, dtype) for column in ([1 + step, 2], [1 - step, 3], [-1, 4]))
+    assert unfused("fma", a, b, c).tolist() == [0, 10]
+    assert native("fma", a, b, c).tolist() in ([-(step**2), 10], [0, 10])
+
+
+@pytest.mark.parametrize(("fast", "name"), ir.APPROXIMATE.items())
+def test_approximate_functions_keep_their_bound(library, fast, name):
+    operands = operands_for(fast, np.float32)
+    exact = reference({"div": "divide"}.get(name, name), *(operand.astype(np.float64) for operand in operands))
+    info = np.finfo(np.float32)
+    np.testing.assert_allclose(
+        library(fast, *operands), exact.astype(np.float32), rtol=2 * info.eps, atol=info.smallest_subnormal
+    )
 
 
 @both_types

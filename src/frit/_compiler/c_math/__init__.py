@@ -2,8 +2,9 @@
 
 A call into libm stops a loop from being vectorised. These are scalar functions with no calls, no tables and no control
 flow but selections, so the compiler vectorises any loop they are inlined into. There is a `frit_NAME_f32` and a
-`frit_NAME_f64` for each name in `ir.MATH`, with C's special cases. Compile them with `-ffp-contract=off`, since they
-track their own rounding errors, and with `-fno-math-errno -fno-trapping-math`, or the loops stay scalar.
+`frit_NAME_f64` for each name in `ir.MATH` and `ir.APPROXIMATE`, with C's special cases. Compile them with
+`-ffp-contract=off`, since they track their own rounding errors, and with `-fno-math-errno -fno-trapping-math`, or the
+loops stay scalar.
 """
 
 import re

@@ -65,6 +65,15 @@ real frit_trunc_T(real x) { return __builtin_trunc(x); }
 real frit_rint_T(real x) { return __builtin_rint(x); }
 real frit_copysign_T(real x, real y) { return __builtin_copysign(x, y); }
 
+// A NaN counts only if both are.
+real frit_fmax_T(real x, real y) { return ((x > y) | (y != y)) ? x : y; }
+real frit_fmin_T(real x, real y) { return ((x < y) | (y != y)) ? x : y; }
+
+real frit_fast_exp_T(real x) { return frit_exp_T(x); }
+real frit_fast_exp2_T(real x) { return frit_exp2_T(x); }
+real frit_fast_div_T(real x, real y) { return x / y; }
+real frit_fast_sqrt_T(real x) { return __builtin_sqrt(x); }
+
 real frit_nextafter_T(real x, real y) {
     real outward = frit_from_bits_T(frit_bits_T(x) + 1), inward = frit_from_bits_T(frit_bits_T(x) - 1);
     real next = frit_flip_T(y, frit_bits_T(x)) > __builtin_fabs(x) ? outward : inward;

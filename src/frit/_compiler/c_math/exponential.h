@@ -1,4 +1,4 @@
-// Exponentials and hyperbolic functions. All write x as k * ln 2 + r, with k an integer and |r| <= ln 2 / 2.
+// Exponentials, hyperbolic functions and erf. All write x as k * ln 2 + r, with k an integer and |r| <= ln 2 / 2.
 
 // The low bits of `exponent` get k + offset, and r is high + low, of which `high` is exact.
 void frit_exp_reduce_T(real x, int offset, word *exponent, real *high, real *low) {
@@ -94,3 +94,10 @@ real frit_sinh_T(real x) {
 }
 
 real frit_cosh_T(real x) { return frit_hyperbolic_T(__builtin_fabs(x), 1.0); }
+
+real frit_erf_T(real x) {
+    real a = __builtin_fabs(x), near = frit_fma_T(a, frit_erf_poly_T(a * a), a);
+    real scale, tail = frit_expm1_reduced_T(frit_log_erfc_poly_T(a - 1.0), 0, &scale);
+    real far = a > PICK(4.0, 6.0) ? 1.0 : 1.0 - frit_fma_T(scale, tail, scale);
+    return __builtin_copysign(a > 1.0 ? far : near, x);
+}

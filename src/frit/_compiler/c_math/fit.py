@@ -44,6 +44,8 @@ FITS = {
     "cos": Fit(even_tail(mp.cos), abs, 0, (0.7, 0.625), (4, 7)),
     "asin": Fit(odd_tail(mp.asin), abs, 0, (0.25, 0.25), (5, 12)),
     "atan": Fit(odd_tail(mp.atan), abs, 0, (1, 1), (8, 20)),
+    "erf": Fit(lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, lambda z: 1.2, 0, (1, 1), (7, 12)),
+    "log_erfc": Fit(lambda t: mp.log(mp.erfc(1 + t)), lambda t: mp.erfc(1 + t) / mp.erf(1 + t), 0, (3, 5), (7, 17)),
 }
 
 

@@ -81,4 +81,17 @@ POLYNOMIALS = {
         "0x1.d59962d2ad472p-8 -0x1.780ee16770454p-9 0x1.b0f185fa67115p-11 -0x1.3c99bdf631f79p-13 "
         "0x1.b7c55a6d9bcd4p-17",
     ),
+    "frit_erf_poly_T": (
+        "0x1.06eba8p-3 -0x1.81274p-2 0x1.ce2d5p-4 -0x1.b7fe8ep-6 0x1.542deep-8 -0x1.a5099ep-11 0x1.4c2f4cp-14",
+        "0x1.06eba8214db68p-3 -0x1.812746b0379b4p-2 0x1.ce2f21a040a5ep-4 -0x1.b82ce311f49a9p-6 0x1.565bccf8bd912p-8 "
+        "-0x1.c02db035571f1p-11 0x1.f9a2ba5a675fap-14 -0x1.f4ca4de40ff53p-17 0x1.b97ffcd589cc3p-20 "
+        "-0x1.5c08c58c8dedp-23 0x1.d7298f0290a9p-27 -0x1.abe1004c263f1p-31",
+    ),
+    "frit_log_erfc_poly_T": (
+        "-0x1.d97fcp+0 -0x1.51c99ep+1 -0x1.afaecap-1 -0x1.53a6a4p-5 0x1.423554p-7 -0x1.d4b69cp-10 0x1.721088p-13",
+        "-0x1.d97fbf27aa2a2p+0 -0x1.51c9b0006c1a3p+1 -0x1.afabc11a3149dp-1 -0x1.5477f091749f1p-5 0x1.48c9d21c945b1p-7 "
+        "-0x1.033f36d73b8bdp-9 0x1.f1a7501353a17p-13 0x1.b9f45037a14dbp-16 -0x1.c9d3ad97776c7p-16 "
+        "0x1.48b5841c3112dp-17 -0x1.2f273dd850cbp-19 0x1.40e59c17319f5p-22 0x1.eb58efa7b3776p-28 "
+        "-0x1.d43b7bfae8e58p-27 0x1.b20d210e3905bp-29 -0x1.898c5674dfa86p-32 0x1.2def94ec2bad5p-36",
+    ),
 }
