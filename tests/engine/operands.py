@@ -97,7 +97,7 @@ class Operands:
             text = self.view(text)
         return text
 
-    def _cut(self, name, shape, broadcasts):
+    def cut(self, name, shape, broadcasts):
         """A view of the named array that has the shape, or that `broadcasts` to it; None if none is found."""
         have = self.oracle.names[name].shape
         spare, order, items = list(range(len(have))), [], []
@@ -125,7 +125,7 @@ class Operands:
             name = self.name()
             have = self.oracle.names[name].shape
             agrees = len(have) == len(shape) and all(n == m or (n == 1 and broadcasts) for n, m in zip(have, shape))
-            text = name if agrees and self.chance(0.7) else self._cut(name, shape, broadcasts)
+            text = name if agrees and self.chance(0.7) else self.cut(name, shape, broadcasts)
             if text and self.chance(0.8):
                 return text
         return f"xp.array({self.data(shape, dtype)})"
@@ -137,13 +137,16 @@ class Operands:
         return f"xp.asarray({self.fitting(shape, broadcasts)}.real > {self.random.choice((0, 1))})"
 
     def positions(self, shape, extent):
-        """Indices into that extent, with repeats: known ones, or ones that only a kernel can check."""
+        """Indices into that extent, with repeats: known ones, or ones that only a kernel can check.
+
+        They lie in C order, since NumPy writes repeats in the order of memory.
+        """
         if self.chance(0.5):
             return f"xp.array(indices({self.seed()}, {shape}, {extent}))"
         text = self.fitting(shape, False, "int32")
         if self.oracle.evaluate(text).dtype.kind not in "iu":
             text = f"xp.array(indices({self.seed()}, {shape}, 1000))"
-        return f"xp.asarray({text}.astype('int64') % {2 * extent} - {extent})"
+        return f"xp.asarray({text}.astype('int64', 'C') % {2 * extent} - {extent})"
 
     def advanced_key(self, shape):
         if self.chance(0.3):

@@ -49,7 +49,7 @@ class Writer(Operands):
             self.create: 3, self.unary: 4, self.binary: 16, self.outer: 3, self.select: 2, self.transcendental: 1,
             self.cast: 3, self.alias: 6, self.reinterpret: 1, self.copy: 2, self.reduce: 9, self.normalise: 5,
             self.scan: 3, self.gather: 4, self.join: 2, self.matmul: 2,
-            self.assign: 4, self.update: 4, self.output: 2, self.stencil: 2, self.scatter: 3,
+            self.assign: 4, self.update: 4, self.output: 2, self.stencil: 2, self.shuffle: 2, self.scatter: 3,
             self.drop: 8, self.read: 3, self.repeat: 1, self.exchange: 4 * shares,
         }  # fmt: skip
         # Each program leaves out some kinds, so that the rest meet more often.
@@ -241,22 +241,24 @@ class Writer(Operands):
         out, a, b = (f"{name}[{', '.join([*map(self.window, shape, lengths), '...'])}]" for _ in range(3))
         self.add(f"{out} = {a} + {b}")
 
+    def shuffle(self):
+        name, key = self._target()
+        shape = self.value(f"{name}[{key}]").shape
+        positions = self.positions(shape, self.value(name).size)
+        self.add(f"{name}[{key}] = {name}.reshape(-1)[{positions}]")
+
     def scatter(self):
-        a = "{}[{}]".format(*self._target())
+        name, key = self._target()
+        a = f"{name}[{key}]"
         key = self._selection(a)
         chosen = self.value(f"{a}[{key}]")
         if chosen.size > self.most_elements:
             raise Ambiguous
-        b = self.partner(chosen.shape)
-        source = b if b in NUMBERS else f"apart({b}.copy())" if self.chance(0.2) else f"apart({b})"
-        options = (
-            *[(f"{a}[{key}] = {source}", f"fits({b}, {a}.dtype)")] * 3,
-            (f"{a}[{key}] += {source}", "True"),
-            (
-                f"xp.add.at({a}, numpy.s_[{key}], {source})",
-                f"{a}.dtype.kind in 'iu' and {a}.flags.writeable and numpy.add({a}[{key}], {b}).dtype == {a}.dtype",
-            ),
-        )
+        b = (self.chance(0.4) and self.cut(name, chosen.shape, True)) or self.partner(chosen.shape)
+        source, dtype = b if b in NUMBERS else f"apart({b})", chosen.dtype
+        options = [(f"{a}[{key}] = {source}", f"fits({b}, {a}.dtype)")] * 3 + [(f"{a}[{key}] += {source}", "True")]
+        if dtype.kind in "iu" and np.result_type(dtype, self.value(b).dtype) == dtype:
+            options.append((f"xp.add.at({a}, numpy.s_[{key}], {source})", f"{a}.flags.writeable"))
         self.add(*self.random.choice(options))
 
     def drop(self):

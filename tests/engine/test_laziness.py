@@ -87,6 +87,19 @@ def repeated_positions_keep_the_last_value(xp, x):
     return (x,)
 
 
+def scatter_of_its_own_rows(xp, x):
+    table = x.reshape(4, -1)
+    source = table[::-1]
+    table[xp.arange(4)] = source.copy() if xp is np else source  # Not every NumPy looks for this overlap.
+    return (x,)
+
+
+def gather_into_its_own_column(xp, x):
+    column = x.reshape(-1, 3)[:, 1]
+    column[...] = x[xp.array(np.arange(x.size)[-2::-3])]
+    return (x,)
+
+
 def indices_are_read_at_the_call(xp, x):
     positions = xp.arange(x.size)[::-1].copy()
     picked = x[positions]
@@ -106,6 +119,8 @@ PROGRAMS = [
     write_through_another_dtype,
     a_recipe_outlives_a_write_to_its_input,
     repeated_positions_keep_the_last_value,
+    scatter_of_its_own_rows,
+    gather_into_its_own_column,
     indices_are_read_at_the_call,
 ]
 

@@ -25,6 +25,10 @@ class Footprint(NamedTuple):
         return phase < self.width or phase + other.width > period
 
 
+def solid(low: int, nbytes: int) -> Footprint:
+    return Footprint(low, low + nbytes, 0, nbytes)
+
+
 def footprint(place: Place, extents: tuple[int, ...], itemsize: int) -> Footprint:
     moves = sorted((abs(stride), extent, stride < 0) for stride, extent in zip(place.strides, extents) if stride)
     low = place.start - sum(stride * (extent - 1) for stride, extent, backwards in moves if backwards)

@@ -13,7 +13,7 @@ from frit._fusion.holding import kept_steps, settlement
 from frit._fusion.interpret import Destination
 from frit._fusion.kernels import binaries
 from frit._fusion.kernels.kernel import Pointer
-from frit._fusion.overlap import Footprint, footprint
+from frit._fusion.overlap import Footprint, footprint, solid
 from frit._fusion.tasks import Task, tasks_of
 from frit._fusion.trace import Trace
 from frit._primitives.library import Opaque
@@ -75,7 +75,7 @@ class Plan:
         extents, form = task.kernel.extents, task.group.last.op.result
         itemsize = form.dtype.itemsize
         store = next(store for store in task.kernel.stores if store.pointer.space == "target")
-        written = Footprint(0, form.nbytes, 0, 0) if store.scatter else footprint(store.place, extents, itemsize)
+        written = solid(0, form.nbytes) if store.scatter else footprint(store.place, extents, itemsize)
         return [
             (pointer, place and footprint(place, extents, size), written, task.may_replace(pointer, store.pointer))
             for pointer in task.reads
@@ -91,9 +91,7 @@ class Plan:
             buffer = trace.nodes[number].buffer
             assert buffer is not None
             distance = buffer.address + start - target
-            if (distance or not safe_in_place) and written.meets(
-                read or Footprint(-start, buffer.nbytes - start, 0, 0), distance
-            ):
+            if (distance or not safe_in_place) and written.meets(read or solid(-start, buffer.nbytes), distance):
                 return True
         return False
 
