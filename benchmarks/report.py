@@ -80,7 +80,7 @@ def targets(results, baseline, import_seconds):
     yield Target(f"import frit.numpy / import numpy ({1e3 * theirs:.0f} ms)", ours / theirs, "<=", 1.5)
 
 
-def _print_table(rows):
+def print_table(rows):
     widths = [max(map(len, column)) for column in zip(*rows)]
     print()
     for label, *cells in rows:
@@ -109,7 +109,7 @@ def print_measurements(results, baseline):
     for name in results["frit"]:
         speedup = _speedup(results, "frit", baseline, [name]) if baseline in results else "-"
         rows.append([name, speedup, *(_cell(results[library][name], *how) for _, library, *how in columns)])
-    _print_table(rows)
+    print_table(rows)
 
     rows = [["", *results]]
     for label, names in _groups(results):
@@ -118,7 +118,7 @@ def print_measurements(results, baseline):
             rows.append([f"{label}: speed / {baseline}'s, geometric mean", *speedups])
         totals = (f"{_first_seconds(records, names):.2f}" for records in results.values())
         rows.append([f"{label}: first calls, seconds", *totals])
-    _print_table(rows)
+    print_table(rows)
 
 
 def print_targets(rows):
@@ -126,7 +126,7 @@ def print_targets(rows):
     for row in rows:
         value = "failed" if row.value is None else f"{row.value:.3f}"
         cells.append([row.measure, value, f"{row.relation} {row.bound}", row.verdict])
-    _print_table(cells)
+    print_table(cells)
 
 
 def print_problems(results):
