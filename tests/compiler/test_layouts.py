@@ -29,7 +29,7 @@ def test_a_blocked_layout_covers_its_tile_and_its_c_agrees(shape, fastest, width
 def test_neither_side_of_an_exchange_has_a_bank_conflict(shape, first, second, first_width, second_width):
     writers = blocked(shape, first % len(shape), first_width, 5, 2).threads
     readers = blocked(shape, second % len(shape), second_width, 5, 2).threads
-    images = shared_images(writers, readers, prod(shape) - 1, 5)
+    images = shared_images(writers[:5], readers[:5], prod(shape) - 1)
     assert sorted(mapped(number, images) for number in range(prod(shape))) == list(range(prod(shape)))
     for bases in (writers, readers):
         places = {mapped(number, images) for number in combinations(bases[:5])}

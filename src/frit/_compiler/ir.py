@@ -168,7 +168,7 @@ def defined(name: str, operands: Sequence[Value], result: Value, attribute: Any 
 class Kernel:
     """A `fused` kernel is rounded exactly as written, and its loads and stores meet only element for element. In any
     other, a product and a sum may become one `fma`, addresses do not overflow, and each load or store is done for the
-    whole tile before the next.
+    whole tile before the next; on a GPU, that holds between threads only across a `barrier`.
     """
 
     name: str

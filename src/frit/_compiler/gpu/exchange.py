@@ -1,23 +1,51 @@
 """Moves elements between the threads of a block: by shuffles within a warp, and through shared memory beyond it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
+from itertools import accumulate
 from operator import or_
 
 from frit import _dtypes as dtypes
 from frit._compiler import c_syntax, ir
-from frit._compiler.gpu.layout import Bases, mapped, shared_images, thread_expression
+from frit._compiler.gpu.layout import (
+    Bases,
+    bits_of,
+    combinations,
+    mapped,
+    packed,
+    shared_images,
+    thread_expression,
+    vector_type,
+)
+from frit._compiler.gpu.writer import HoistingWriter
 
 # The elements that one thread holds, of one or more tiles: what each register adds to the thread's element number,
 # and its variable in each tile.
 Held = dict[int, list[str]]
 
 
+def _spanned(numbers: Collection[int], threads: Bases) -> list[int]:
+    """The bits along which a thread has both neighbours among the numbers."""
+    have = set(numbers)
+    return [bit for bit in bits_of(reduce(or_, have)) if bit not in threads and all(n ^ bit in have for n in have)]
+
+
+def _vector_bits(writing: list[int], reading: list[int], widest: int) -> tuple[Bases, Bases]:
+    """The bits that one write and one read can cover. Those that both sides hold in registers come first."""
+    most = widest.bit_length() - 1
+    common = [bit for bit in reading if bit in writing]
+    if not common:
+        return (), ()
+    # The reader's lowest bits are best, since its next access to global memory runs along them.
+    read = sorted(reading[:most] if common[0] in reading[:most] else common[:most], key=lambda bit: bit not in common)
+    return tuple(bit for bit in read if bit in common), tuple(read)
+
+
 class Exchange:
-    def __init__(self, writer: c_syntax.Writer, lanes: int) -> None:
+    def __init__(self, writer: HoistingWriter, lanes: int) -> None:
         self.writer = writer
         self.lane_bits = lanes.bit_length() - 1
-        self.shared_bytes = 0
+        self.start = self.shared_bytes = 0  # where the memory that it may use begins, and the most used
         self.in_use = False  # whether some thread may still be reading shared memory
 
     def thread_number(self, bases: Sequence[int]) -> str:
@@ -43,35 +71,54 @@ class Exchange:
         )
         return self.writer.variable(dtype, text)
 
+    def places(self, threads: Bases, numbers: Sequence[int], images: dict[int, int]) -> list[str]:
+        """Where a thread's elements go under a linear map. What does not mix with the thread's bits is only added."""
+        bases = [mapped(basis, images) for basis in threads]
+        mixing = reduce(or_, bases)
+        constants = [mapped(number, images) for number in numbers]
+        with self.writer.at(0):
+            own = self.thread_number(bases)
+            return [f"{self.writer.let(dtypes.int32, f'{own} ^ {c & mixing}')} + {c & ~mixing}" for c in constants]
+
     def through_shared(
         self, types: Sequence[ir.Type], held: Held, writers: Bases, wanted: Sequence[int], readers: Bases
     ) -> Held:
         """The `wanted` elements for threads with the bases `readers`, from those `held` under `writers`."""
         writer = self.writer
-        used = reduce(or_, (*held, *writers))
-        images = shared_images(writers, readers, used, self.lane_bits)
-        starts, end = [], 0
-        for type in types:
-            starts.append(end)
-            end += -(-(8 if isinstance(type, ir.Pointer) else type.itemsize) * (1 << len(images)) // 16) * 16
-        self.shared_bytes = max(self.shared_bytes, end)
+        sizes = [8 if isinstance(type, ir.Pointer) else type.itemsize for type in types]
+        written, read = _vector_bits(_spanned(held, writers), _spanned(wanted, readers), 16 // max(sizes))
+        lanes = [min(self.lane_bits, (128 // max(sizes) >> len(bits)).bit_length() - 1) for bits in (read, written)]
+        images = shared_images(readers[: lanes[0]], writers[: lanes[1]], reduce(or_, (*held, *writers)), read)
+        starts = list(accumulate((-(-(size << len(images)) // 16) * 16 for size in sizes), initial=self.start))
+        self.shared_bytes = max(self.shared_bytes, starts[-1])
 
-        def cell(tile: int, thread: str, number: int) -> str:
-            element = c_syntax.memory_type(types[tile])
-            place = f"{thread} ^ {mapped(number, images)}"
-            return f"*frit_local<{element}>(({element}*)(frit_shared() + {starts[tile]}) + ({place}))"
+        def cells(numbers: Sequence[int], threads: Bases, bits: Bases) -> list[tuple[int, str, str, list[int]]]:
+            """For each access: the tile, the element type, the memory and the numbers."""
+            firsts = [number for number in dict.fromkeys(numbers) if not number & sum(bits)]
+            found = []
+            for first, place in zip(firsts, self.places(threads, firsts, images)):
+                for tile, element in enumerate(map(c_syntax.memory_type, types)):
+                    address = f"({element}*)(frit_shared() + {starts[tile]}) + {place}"
+                    cell = f"*frit_local<{vector_type(element, 1 << len(bits))}>({address})"
+                    found.append((tile, element, cell, [first ^ lane for lane in combinations(bits)]))
+            return found
 
-        mine, theirs = (self.thread_number([mapped(b, images) for b in bases]) for bases in (writers, readers))
-        first = self.is_first_holder(writers)
+        stores, loads, first = (
+            cells(list(held), writers, written),
+            cells(wanted, readers, read),
+            self.is_first_holder(writers),
+        )
         if self.in_use:
             writer.line("__syncthreads();")
         with writer.block(f"if ({first})" if first else ""):
-            for number, names in held.items():
-                for tile, name in enumerate(names):
-                    writer.line(f"{cell(tile, mine, number)} = {name};")
+            for tile, element, cell, numbers in stores:
+                writer.line(f"{cell} = {packed(element, [held[number][tile] for number in numbers])};")
         writer.line("__syncthreads();")
         self.in_use = True
-        return {
-            number: [writer.variable(type, cell(tile, theirs, number)) for tile, type in enumerate(types)]
-            for number in wanted
-        }
+        moved: Held = {number: [] for number in wanted}
+        for tile, element, cell, numbers in loads:
+            name = writer.name()
+            writer.line(f"{vector_type(element, len(numbers))} {name} = {cell};")
+            for lane, number in enumerate(numbers):
+                moved[number].append(f"({c_syntax.from_memory(types[tile], f'{name}.at[{lane}]' if read else name)})")
+        return moved

@@ -62,12 +62,19 @@ def view_images(op: ir.Op) -> dict[int, int]:
     return {bit: image for mine, theirs in zip(result, source) for bit, image in zip(bits_of(mine), bits_of(theirs))}
 
 
+def reduction_images(op: ir.Op) -> dict[int, int]:
+    """Maps the number of an element to that of the result it is folded into."""
+    return view_images(ir.Op("broadcast", op.results[:1], results=op.operands[:1]))
+
+
 def projected(layout: Layout, images: dict[int, int]) -> Layout:
     registers = (mapped(basis, images) for basis in layout.registers)
     return Layout(tuple(filter(None, registers)), tuple(mapped(basis, images) for basis in layout.threads))
 
 
-def blocked(shape: ir.Shape, fastest: int, width: int, lane_bits: int, warp_bits: int) -> Layout:
+def blocked(
+    shape: ir.Shape, fastest: int, width: int, lane_bits: int, warp_bits: int, keep_width: bool = False
+) -> Layout:
     """`width` neighbours along the fastest axis share a thread, and the next ones a warp. Warps lie furthest apart."""
     masks = axis_masks(shape)
     order = (
@@ -75,7 +82,8 @@ def blocked(shape: ir.Shape, fastest: int, width: int, lane_bits: int, warp_bits
     )
     bits = [bit for mask in order for bit in bits_of(mask)]
     spare = max(len(bits) - lane_bits - warp_bits, 0)
-    vector = min(width.bit_length() - 1, spare)
+    vector = width.bit_length() - 1 if keep_width else min(width.bit_length() - 1, spare)
+    spare = max(spare, vector)
     later = vector + lane_bits
     threads = bits[vector:later] + bits[later + spare - vector :]
     registers = bits[:vector] + bits[later : later + spare - vector]
@@ -93,13 +101,24 @@ def thread_expression(bases: Sequence[int]) -> str:
     return " ^ ".join(f"((thread & {mask}){shifts.get(distance, '')})" for distance, mask in masks.items()) or "0"
 
 
-def shared_images(writers: Bases, readers: Bases, used: int, lane_bits: int) -> dict[int, int]:
-    """Places in shared memory for elements with the `used` bits, such that neither side's lanes share a bank."""
-    writing, reading = [b for b in writers[:lane_bits] if b], [b for b in readers[:lane_bits] if b]
-    order = writing + [bit for bit in reading if bit not in writing]
-    order += [bit for bit in bits_of(used) if bit not in order]
+def vector_type(element: str, width: int) -> str:
+    return f"Vector<{element}, {width}>" if width > 1 else element
+
+
+def packed(element: str, names: Sequence[str]) -> str:
+    values = ", ".join(f"({element}){name}" for name in names)
+    return f"{vector_type(element, len(names))}{{{{{values}}}}}" if len(names) > 1 else values
+
+
+def shared_images(first: Bases, second: Bases, used: int, vector: Bases = ()) -> dict[int, int]:
+    """Places in shared memory for elements with the `used` bits, such that neither side's lanes share a bank.
+
+    Each side is the bases of the lanes that are served together. The first accesses the `vector` bits at once.
+    """
+    order = list(dict.fromkeys(bit for bit in (*vector, *first, *second, *bits_of(used)) if bit))
     images = {bit: 1 << place for place, bit in enumerate(order)}
-    free_banks = [images[bit] for bit in writing if bit not in reading]
-    for bit, bank in zip([bit for bit in reading if images[bit] >> lane_bits], free_banks):
-        images[bit] ^= bank
+    banks = order[len(vector) : len(vector) + len(first)]
+    outside = [bit for bit in order[len(vector) + len(first) :] if bit in second]
+    for bit, bank in zip(outside, [bit for bit in banks if bit not in second]):
+        images[bit] ^= images[bank]
     return images

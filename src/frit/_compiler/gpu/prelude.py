@@ -1,49 +1,150 @@
 """The definitions that emitted CUDA relies on. The simulator brings its own version of those in `_CARD`."""
 
 import re
+from collections.abc import Iterable
 
 from frit._compiler import c_syntax, ir
-
-_INLINE = "static __device__ __forceinline__"
+from frit._compiler.gpu.instructions import INLINE, two_versions
 
 _CARD = f"""#ifndef FRIT_SIM
-extern __shared__ __align__(16) unsigned char frit_shared_memory[];
-{_INLINE} unsigned char* frit_shared() {{ return frit_shared_memory; }}
-template <class T> {_INLINE} T* frit_global(const void* p) {{ return (T*)p; }}
-template <class T> {_INLINE} T* frit_local(void* p) {{ return (T*)p; }}
-{_INLINE} float frit_f16_to_f32(unsigned short h) {{
+extern __shared__ __align__(1024) unsigned char frit_shared_memory[];
+{INLINE} unsigned char* frit_shared() {{ return frit_shared_memory; }}
+template <class T> {INLINE} T* frit_global(const void* p) {{ return (T*)p; }}
+template <class T> {INLINE} T* frit_local(void* p) {{ return (T*)p; }}
+{INLINE} float frit_f16_to_f32(unsigned short h) {{
   float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h)); return x;
 }}
-{_INLINE} unsigned short frit_f32_to_f16(float x) {{
+{INLINE} unsigned short frit_f32_to_f16(float x) {{
   unsigned short h; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x)); return h;
 }}
 #endif
 template <class T, int N> struct __align__(sizeof(T) * N) Vector {{ T at[N]; }};
 """
 
-_OWN = {
-    "frit_bits_f32": "unsigned frit_bits_f32(float x) { return __float_as_uint(x); }",
-    "frit_from_bits_f32": "float frit_from_bits_f32(unsigned u) { return __uint_as_float(u); }",
-    "frit_bits_f64": "unsigned long long frit_bits_f64(double x) { return __double_as_longlong(x); }",
-    "frit_from_bits_f64": "double frit_from_bits_f64(unsigned long long u) { return __longlong_as_double(u); }",
-    # CUDA's own is off by an ulp, and so overflows, at the largest numbers.
-    **{
-        f"frit_hypot_f{bits}": f"""{real} frit_hypot_f{bits}({real} x, {real} y) {{
-  x = fabs{f}(x), y = fabs{f}(y);
-  return y < x * 1e-9{f} ? x : x < y * 1e-9{f} ? y : hypot{f}(x, y);
-}}"""
-        for bits, real, f in ((32, "float", "f"), (64, "double", ""))
-    },
+
+def _plain(signature: str, body: str) -> str:
+    return f"{INLINE} {signature} {{ {body} }}\n"
+
+
+def _approximate(name: str, instruction: str, exact: str, operands: str = "x") -> str:
+    places = ", ".join(f"%{n}" for n in range(len(operands) + 1))
+    inputs = ", ".join(f'"f"({operand})' for operand in operands)
+    signature = f"float frit_fast_{name}_f32({', '.join(f'float {operand}' for operand in operands)})"
+    return two_versions(
+        signature, f'float r; asm("{instruction} {places};" : "=f"(r) : {inputs}); return r;', f"return {exact};"
+    )
+
+
+def _ordering(signature: str, instruction: str, operands: str = "") -> str:
+    """The simulator does everything at once, so it has nothing to wait for."""
+    return two_versions(f"void {signature}", f'asm volatile("{instruction};" :: {operands} : "memory");', "")
+
+
+def _fetch(nbytes: int) -> str:
+    instruction = f"cp.async.{'cg' if nbytes == 16 else 'ca'}.shared.global [%0], [%1], {nbytes}, %2;"
+    operands = f'"r"(frit_shared_address(at)), "l"(from), "r"(wanted ? {nbytes} : 0)'
+    card = f'asm volatile("{instruction}" :: {operands} : "memory");'
+    vector = f"Vector<unsigned, {nbytes // 4}>"
+    simulated = f"*frit_local<{vector}>(frit_shared() + at) = wanted ? *frit_global<{vector}>(from) : {vector}{{}};"
+    return two_versions(f"void frit_fetch_{nbytes}(int at, const void* from, bool wanted)", card, simulated)
+
+
+def _half_atomic(kind: str) -> str:
+    return f"""{INLINE} unsigned short frit_atomic_add_{kind}(unsigned short* p, unsigned short x) {{
+  unsigned short old, seen = *frit_global<unsigned short>(p);
+  do old = seen, seen = frit_swap_half(p, old, frit_f32_to_{kind}(frit_{kind}_to_f32(old) + frit_{kind}_to_f32(x)));
+  while (seen != old);
+  return old;
+}}
+"""
+
+
+# CUDA's own is off by an ulp, and so overflows, at the largest numbers.
+def _hypot(bits: int, real: str, f: str) -> str:
+    body = f"x = fabs{f}(x), y = fabs{f}(y); return y < x * 1e-9{f} ? x : x < y * 1e-9{f} ? y : hypot{f}(x, y);"
+    return _plain(f"{real} frit_hypot_f{bits}({real} x, {real} y)", body)
+
+
+_DEFINITIONS = {
+    **{name: f"{INLINE} {text}\n" for name, text in c_syntax.HELPERS.items()},
+    "frit_bits_f32": _plain("unsigned frit_bits_f32(float x)", "return __float_as_uint(x);"),
+    "frit_from_bits_f32": _plain("float frit_from_bits_f32(unsigned u)", "return __uint_as_float(u);"),
+    "frit_bits_f64": _plain("unsigned long long frit_bits_f64(double x)", "return __double_as_longlong(x);"),
+    "frit_from_bits_f64": _plain("double frit_from_bits_f64(unsigned long long u)", "return __longlong_as_double(u);"),
+    "frit_hypot_f32": _hypot(32, "float", "f"),
+    "frit_hypot_f64": _hypot(64, "double", ""),
+    "frit_fast_exp2_f32": _approximate("exp2", "ex2.approx.ftz.f32", "exp2f(x)"),
+    "frit_fast_exp_f32": _plain("float frit_fast_exp_f32(float x)", "return frit_fast_exp2_f32(x * 1.44269504f);"),
+    "frit_fast_sqrt_f32": _approximate("sqrt", "sqrt.approx.ftz.f32", "sqrtf(x)"),
+    "frit_fast_div_f32": _approximate("div", "div.full.f32", "x / y", "xy"),
+    "frit_from_e5m2": _plain("float frit_from_e5m2(unsigned char u)", "return frit_f16_to_f32(u << 8);"),
+    "frit_from_e4m3": _plain(
+        "float frit_from_e4m3(unsigned char u)",
+        "return frit_f16_to_f32((u & 127) == 127 ? 0x7fff : (u & 128) << 8 | (u & 127) << 7) * 256;",
+    ),
+    "frit_swap_half": two_versions(
+        "unsigned short frit_swap_half(unsigned short* p, unsigned short old, unsigned short x)",
+        'asm volatile("atom.cas.b16 %0, [%1], %0, %2;" : "+h"(old) : "l"(p), "h"(x) : "memory"); return old;',
+        "return atomicCAS(p, old, x);",
+    ),
+    "frit_atomic_add_f16": _half_atomic("f16"),
+    "frit_atomic_add_bf16": _half_atomic("bf16"),
+    "frit_pack_halves": two_versions(
+        "unsigned frit_pack_halves(unsigned short a, unsigned short b)",
+        'unsigned r; asm("mov.b32 %0, {%1, %2};" : "=r"(r) : "h"(a), "h"(b)); return r;',
+        "return a | (unsigned)b << 16;",
+    ),
+    "frit_pack_bytes": _plain(
+        "unsigned frit_pack_bytes(unsigned char a, unsigned char b, unsigned char c, unsigned char d)",
+        "return a | b << 8 | c << 16 | (unsigned)d << 24;",
+    ),
+    "frit_shared_address": two_versions(
+        "unsigned frit_shared_address(int at)",
+        "return (unsigned)__cvta_generic_to_shared(frit_shared()) + at;",
+        "return at;",
+    ),
+    # A shuffle tells the compiler that all lanes agree, so that the value can live in a uniform register.
+    "frit_uniform": _plain("int frit_uniform(int x)", "return __shfl_sync(0xffffffffu, (unsigned)x, 0);"),
+    "frit_descriptor": _plain(
+        "unsigned long long frit_descriptor(int at, unsigned long long fields)",
+        "return fields | (frit_shared_address(at) & 0x3ffff) >> 4;",
+    ),
+    **{f"frit_fetch_{nbytes}": _fetch(nbytes) for nbytes in (4, 8, 16)},
+    "frit_fetch_commit": _ordering("frit_fetch_commit()", "cp.async.commit_group"),
+    "frit_fetch_wait": "template <int N> " + _ordering("frit_fetch_wait()", "cp.async.wait_group %0", '"n"(N)'),
+    "frit_proxy_fence": _ordering("frit_proxy_fence()", "fence.proxy.async.shared::cta"),
+    "frit_wgmma_fence": _ordering("frit_wgmma_fence()", "wgmma.fence.sync.aligned"),
+    "frit_wgmma_commit": _ordering("frit_wgmma_commit()", "wgmma.commit_group.sync.aligned"),
+    "frit_wgmma_wait": "template <int N> "
+    + _ordering("frit_wgmma_wait()", "wgmma.wait_group.sync.aligned %0", '"n"(N)'),
+    "frit_pin": "".join(
+        two_versions(f"void frit_pin({kind}& x)", f'asm volatile("" : "+{letter}"(x) :: "memory");', "")
+        for kind, letter in (("float", "f"), ("int", "r"))
+    ),
 }
+# From sm_80 a card rounds to bfloat16 itself.
+_DEFINITIONS["frit_f32_to_bf16"] = f"""#if __CUDA_ARCH__ >= 800
+{INLINE} unsigned short frit_f32_to_bf16(float x) {{
+  unsigned short h; asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(h) : "f"(x)); return h;
+}}
+#else
+{_DEFINITIONS["frit_f32_to_bf16"]}#endif
+"""
 
 
 def _library_name(match: re.Match[str]) -> str:
-    return match[1] + ("f" if match[2] == "32" else "") if match[1] in ir.MATH and match[0] not in _OWN else match[0]
+    is_cudas = match[1] in ir.MATH and match[0] not in _DEFINITIONS
+    return match[1] + ("f" if match[2] == "32" else "") if is_cudas else match[0]
 
 
-def with_prelude(kernel_text: str) -> str:
-    kernel_text = re.sub(r"\bfrit_([a-z0-9]+)_f(32|64)\b", _library_name, kernel_text)
-    helpers = c_syntax.helpers_for(kernel_text, _INLINE)
-    wanted = c_syntax.called(helpers + kernel_text)
-    own = "".join(f"{_INLINE} {text}\n" for name, text in _OWN.items() if name in wanted)
-    return _CARD + own + helpers + kernel_text
+def with_prelude(kernel_text: str, instructions: Iterable[str]) -> str:
+    text = "".join(instructions) + re.sub(r"\bfrit_([a-z0-9]+)_f(32|64)\b", _library_name, kernel_text)
+    needed: dict[str, None] = {}
+
+    def define_for(user: str, own: str = "") -> None:
+        for name in sorted(c_syntax.called(user) & _DEFINITIONS.keys() - {own}):
+            define_for(_DEFINITIONS[name], name)
+            needed[name] = None
+
+    define_for(text)
+    return _CARD + "".join(_DEFINITIONS[name] for name in needed) + text

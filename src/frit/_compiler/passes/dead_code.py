@@ -4,7 +4,8 @@ from frit._compiler import ir
 
 
 def _has_effect(op: ir.Op) -> bool:
-    return op.name in ir.EFFECTS or any(inner.name in ir.EFFECTS for region in op.regions for inner in region.walk())
+    """An operation with no result and no body is there for its effect."""
+    return any(inner.name == "atomic" or not (inner.results or inner.regions) for inner in ir.Region(ops=[op]).walk())
 
 
 def remove_dead_code(kernel: ir.Kernel) -> None:

@@ -1,4 +1,4 @@
-"""An NVIDIA card, driven through cuda-bindings on one stream."""
+"""An NVIDIA card, driven through cuda-bindings on one stream, but for kernels that other libraries' arrays call for."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from frit._runtime.cuda.context import Context, check
 from frit._runtime.cuda.kernel import Kernel
 from frit._runtime.cuda.memory import CardMemory, Transfers
 from frit._runtime.cuda.replay import Replay
+from frit._runtime.cuda.streams import Streams, keeping_context
 from frit._runtime.device import Buffer, Bytes, Launch, Product, Source, Target
 from frit._runtime.in_process import bytes_at
 from frit._runtime.pooled import FAULT_WORDS, PooledDevice, address_of
@@ -29,10 +30,13 @@ class CudaDevice(PooledDevice):
     def __init__(self, index: int) -> None:
         self._context = context = Context(index)
         super().__init__(f"cuda:{index}", CardMemory(context))
-        self.target = Target("cuda", context.attribute("MULTIPROCESSOR_COUNT"), context.attribute("WARP_SIZE"))
         major, minor = (context.attribute(f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR"))
-        self._compiler = Nvrtc(f"sm_{major}{minor}")
+        facts = ("MULTIPROCESSOR_COUNT", "WARP_SIZE", "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")
+        processors, lanes, shared_bytes = map(context.attribute, facts)
+        self.target = Target("cuda", processors, lanes, 10 * major + minor, shared_bytes)
+        self._compiler = Nvrtc(f"sm_{major}{minor}{'a' * (self.target.capability == 90)}")  # for `wgmma`
         self._transfers = Transfers(context)
+        self.streams = Streams(context)
         self._products: Memo[Product, Multiply | None] = Memo(512)
 
         cell = context.allocate_pinned(8 * FAULT_WORDS)
@@ -69,15 +73,20 @@ class CudaDevice(PooledDevice):
         cubins = build([Job(self._compiler, source.name, source.text) for source in sources])
         return [self._with_room(partial(Kernel, self._context, *pair)) for pair in zip(sources, cubins)]
 
-    def launch(self, kernel: Kernel, programs: int, arguments: bytes) -> None:
+    def launch(self, kernel: Kernel, programs: int, arguments: bytes, stream: int | None = None) -> None:
+        """`stream` is the handle of another library's."""
         if programs < 1:
             return
         context = self._context
+        if stream is not None and context.has_siblings and not context.is_current():
+            with keeping_context():
+                context.enter()
+                return self.launch(kernel, programs, arguments, stream)
         context.enter()
         kernel.arguments.value = arguments
         call = (
             kernel.function, programs, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes,
-            context.stream, kernel.parameters, 0,
+            context.stream if stream is None else self.streams.of(stream), kernel.parameters, 0,
         )  # fmt: skip
         self.launched += 1
         result = driver.cuLaunchKernel(*call)
@@ -90,6 +99,9 @@ class CudaDevice(PooledDevice):
             except Exception as error:
                 error.add_note(f"while launching {kernel.name} on {programs} blocks of {kernel.threads} threads")
                 raise
+
+    def attribute(self, name: str) -> int:
+        return self._context.attribute(name)
 
     def synchronize(self) -> None:
         self._context.synchronize()

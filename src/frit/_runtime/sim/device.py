@@ -17,6 +17,8 @@ from frit._toolchain.loader import NativeFunction, load_library
 
 JUNK = 0xFF  # In every float type this is a NaN, which no later arithmetic hides.
 
+Range = tuple[int, int]  # of addresses, from start to end
+
 # An H100's limits.
 _MAX_THREADS = 1024
 _MAX_BLOCKS = 2**31 - 1
@@ -48,6 +50,17 @@ def _simulator_job() -> Job:
     return Job(HostCompiler("c", flags), "the simulator", _text("simulator.h") + _text("simulator.c"))
 
 
+def _merged(ranges: Sequence[Range]) -> list[Range]:
+    """In order, with those that overlap joined."""
+    merged: list[Range] = []
+    for start, end in sorted(ranges):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
 class _Kernel(NamedTuple):
     source: Source
     entry: NativeFunction
@@ -69,10 +82,9 @@ class _SimBuffer(Buffer):
 
 
 class SimDevice(InProcessDevice):
-    target = Target("cuda", processors=4, lanes=32)
-
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        self.target = Target("cuda", 4, 32, int(name.removeprefix("sim:sm_")), _MAX_SHARED_BYTES)
         self._live = {self.fault_address: self.fault_address + self.fault_cell.nbytes}  # from start to end
         self._simulate: Callable[..., bytes | None]
 
@@ -94,7 +106,15 @@ class SimDevice(InProcessDevice):
                 f"expected 1 to {_MAX_THREADS} threads and at most {_MAX_SHARED_BYTES} bytes of shared memory; "
                 f"{source.name} has {source.threads} and {source.shared_bytes}"
             )
-        parts = _text("simulator.h"), _text("prelude.h"), "#line 1\n", source.text, _ENTRY.format(name=source.name)
+        matrices = _text("matrices.h") if "sim_" in source.text else ""
+        parts = (
+            _text("simulator.h"),
+            _text("prelude.h"),
+            matrices,
+            "#line 1\n",
+            source.text,
+            _ENTRY.format(name=source.name),
+        )
         return Job(self._compiler, source.name, "".join(parts))
 
     def load(self, sources: Sequence[Source]) -> list[_Kernel]:
@@ -114,7 +134,8 @@ class SimDevice(InProcessDevice):
             for source, entry in zip(sources, entries)
         ]
 
-    def launch(self, kernel: _Kernel, programs: int, arguments: bytes) -> None:
+    def launch(self, kernel: _Kernel, programs: int, arguments: bytes, foreign: Sequence[Range] = ()) -> None:
+        """`foreign` is host memory that the kernel may touch, as well as this device's."""
         name, _, threads, shared_bytes = kernel.source
         if not kernel.argument_bytes <= len(arguments) <= _MAX_ARGUMENT_BYTES:
             allowed = f"{kernel.argument_bytes} to {_MAX_ARGUMENT_BYTES}"
@@ -122,7 +143,7 @@ class SimDevice(InProcessDevice):
         if programs > _MAX_BLOCKS:
             raise ValueError(f"expected at most {_MAX_BLOCKS} programs of {name}; got {programs}")
         with lock:
-            live = numpy.array(sorted(self._live.copy().items()), numpy.uintp)
+            live = numpy.array(_merged([*self._live.copy().items(), *foreign]), numpy.uintp)
             grid = programs, threads, shared_bytes
             call = (kernel.entry.address, *grid, arguments, len(arguments), live.ctypes.data, len(live))
             self.launched += 1

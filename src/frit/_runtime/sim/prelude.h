@@ -49,15 +49,31 @@ template <class T> T* frit_local(void* pointer) {
         *pointer = RESULT; \
         return old; \
     }
+#define FRIT_ORDERED_ATOMICS(T) \
+    FRIT_ATOMIC(atomicMax, T, old < value ? value : old) \
+    FRIT_ATOMIC(atomicMin, T, value < old ? value : old)
+#define FRIT_UNSIGNED_ATOMICS(T) \
+    FRIT_ORDERED_ATOMICS(T) \
+    FRIT_ATOMIC(atomicAdd, T, old + value) \
+    FRIT_ATOMIC(atomicAnd, T, old & value) \
+    FRIT_ATOMIC(atomicOr, T, old | value) \
+    FRIT_ATOMIC(atomicXor, T, old ^ value) \
+    FRIT_ATOMIC(atomicExch, T, value)
+FRIT_ORDERED_ATOMICS(int)
+FRIT_ORDERED_ATOMICS(long long)
+FRIT_UNSIGNED_ATOMICS(unsigned)
+FRIT_UNSIGNED_ATOMICS(unsigned long long)
 FRIT_ATOMIC(atomicAdd, int, (unsigned)old + value)
-FRIT_ATOMIC(atomicAdd, unsigned, old + value)
-FRIT_ATOMIC(atomicAdd, unsigned long long, old + value)
 FRIT_ATOMIC(atomicAdd, float, old + value)
 FRIT_ATOMIC(atomicAdd, double, old + value)
-FRIT_ATOMIC(atomicMax, int, old < value ? value : old)
-FRIT_ATOMIC(atomicMax, long long, old < value ? value : old)
-FRIT_ATOMIC(atomicMax, unsigned, old < value ? value : old)
-FRIT_ATOMIC(atomicMax, unsigned long long, old < value ? value : old)
+
+template <class T> T atomicCAS(T* pointer, T expected, T value) {
+    T old = *pointer;
+    if (old == expected) *pointer = value;
+    return old;
+}
+
+inline void __threadfence() {}
 
 /* Bits */
 
@@ -87,6 +103,7 @@ FRIT_UNARY(log) FRIT_UNARY(log2) FRIT_UNARY(log10) FRIT_UNARY(log1p)
 FRIT_UNARY(sin) FRIT_UNARY(cos) FRIT_UNARY(tan) FRIT_UNARY(asin) FRIT_UNARY(acos) FRIT_UNARY(atan)
 FRIT_UNARY(sinh) FRIT_UNARY(cosh) FRIT_UNARY(tanh) FRIT_UNARY(asinh) FRIT_UNARY(acosh) FRIT_UNARY(atanh)
 FRIT_BINARY(pow) FRIT_BINARY(atan2) FRIT_BINARY(hypot) FRIT_BINARY(fmod) FRIT_BINARY(copysign) FRIT_BINARY(nextafter)
+FRIT_UNARY(erf) FRIT_BINARY(fmax) FRIT_BINARY(fmin)
 extern "C" float fmaf(float, float, float);
 extern "C" double fma(double, double, double);
 inline double rsqrt(double x) { return 1 / sqrt(x); }

@@ -1,0 +1,135 @@
+"""`dot` by each of the GPU's methods. A card runs those of older cards too, since it has their instructions."""
+
+from dataclasses import replace
+
+import ml_dtypes
+import numpy
+import pytest
+from engines import GPU, using
+
+from frit import _dtypes as dtypes
+from frit._compiler import ir
+from frit._compiler.builder import Builder
+from frit._compiler.pipeline import argument_layout, compile_kernel
+from frit._runtime.device import lock
+from frit._toolchain.nvrtc import compile_cubin
+
+INT = dtypes.int32
+STORED = {"float16": "float16", "bfloat16": ml_dtypes.bfloat16, "tf32": "float32", "float32": "float32", "int8": "int8"}
+STORED |= {"e4m3": ml_dtypes.float8_e4m3fn, "e5m2": ml_dtypes.float8_e5m2, "float64": "float64"}
+INSTRUCTIONS = {90: "wgmma.mma_async", 89: "mma.sync", 80: "mma.sync", 75: "fmaf"}
+
+
+def small_integers(shape, format, order, seed):
+    """Every format holds them, and every sum of their products, exactly."""
+    return numpy.random.default_rng(seed).integers(-3, 4, shape).astype(STORED[format], order=order)
+
+
+def element_type(array):
+    return dtypes.from_numpy(array.dtype) or dtypes.uint8
+
+
+def block(builder, pointer, array, shape, start=(0, 0)):
+    rows = builder.arange(shape[0], INT).reshape((shape[0], 1)) + start[0]
+    columns = builder.arange(shape[1], INT).reshape((1, shape[1])) + start[1]
+    down, across = (stride // array.itemsize for stride in array.strides)
+    offsets = (rows if down == 1 else rows * down) + (columns if across == 1 else columns * across)
+    return pointer.offset(offsets), rows, columns
+
+
+def run(write, arrays, capability, warps, stages=3):
+    """Gives the last array as the kernel leaves it, and the kernel's text."""
+    builder = Builder("product", warps, stages)
+    write(builder, *(builder.parameter(ir.Pointer(element_type(array)), 16) for array in arrays))
+    with using(GPU) as device, lock:
+        source = compile_kernel(builder.kernel, replace(device.target, capability=capability))
+        (kernel,) = device.load([source])
+        buffers = [device.allocate(array.nbytes) for array in arrays]
+        for buffer, array in zip(buffers, arrays):
+            device.upload(buffer, 0, array.ravel("K").view(numpy.uint8))
+        device.launch(kernel, 1, argument_layout(builder.kernel).pack(*(buffer.address for buffer in buffers)))
+        result = device.download(buffers[-1], 0, buffers[-1].nbytes).view(arrays[-1].dtype)
+    return result.reshape(arrays[-1].shape), source.text
+
+
+def looped_product(format, capability, tile, warps, orders, stages=3, out=None):
+    m, n, k = tile
+    depth = 4 * k + 16  # The last turn is partly masked.
+    a, b = small_integers((m, depth), format, orders[0], 0), small_integers((depth, n), format, orders[1], 1)
+    total = {"int8": INT, "float64": dtypes.float64}.get(format, dtypes.float32)
+    c = numpy.zeros((m, n), out or total.numpy)
+
+    def write(builder, left, right, result):
+        (lefts, _, columns), (rights, rows, _) = block(builder, left, a, (m, k)), block(builder, right, b, (k, n))
+        steps = [builder.constant(k * x.strides[axis] // x.itemsize, INT) for x, axis in ((a, 1), (b, 0))]
+
+        def turn(start, carried):
+            x, y = (builder.load(at, inner < depth - start, 0) for at, inner in zip(carried, (columns, rows)))
+            product = builder.dot(x, y, builder.constant(0, total), format)
+            return [carried[0].offset(steps[0]), carried[1].offset(steps[1]), carried[2] + product]
+
+        zero = builder.constant(0, total).broadcast((m, n))
+        sums = builder.loop(builder.constant(0, INT), depth, k, [lefts, rights, zero], turn)[2]
+        builder.store(block(builder, result, c, (m, n))[0], sums.to(element_type(c)))
+
+    got, text = run(write, [a, b, c], capability, warps, stages)
+    numpy.testing.assert_array_equal(got, (a.astype("float64") @ b.astype("float64")).astype(c.dtype))
+    return text
+
+
+@pytest.mark.parametrize("capability", [90, 89])
+@pytest.mark.parametrize("format", ["float16", "bfloat16", "tf32", "int8", "e4m3", "e5m2"])
+def test_each_format_uses_tensor_cores(format, capability):
+    text = looped_product(format, capability, (64, 32, 32), 4, "CF" if format != "e5m2" else "CC")
+    assert INSTRUCTIONS[capability] in text
+    assert "cp.async" in text
+    assert compile_cubin(text, "sm_90a" if capability == 90 else "sm_89")
+
+
+@pytest.mark.parametrize("capability", [90, 80])
+@pytest.mark.parametrize(
+    ("tile", "warps", "orders", "stages"),
+    [
+        ((128, 256, 64), 8, "CC", 3),
+        ((128, 64, 128), 4, "FF", 4),
+        ((64, 64, 16), 8, "FC", 2),
+        ((128, 16, 32), 4, "CC", 1),
+        ((16, 16, 16), 4, "CC", 3),
+        ((32, 8, 32), 1, "FC", 3),
+    ],
+    ids=str,
+)
+def test_tiles_warps_transposes_and_stages(tile, warps, orders, stages, capability):
+    looped_product("float16", capability, tile, warps, orders, stages, out="float16")
+
+
+@pytest.mark.parametrize(
+    ("format", "capability"), [("float32", 90), ("float64", 90), ("bfloat16", 75), ("int8", 75), ("e4m3", 80)]
+)
+def test_without_tensor_cores(format, capability):
+    assert "mma" not in looped_product(format, capability, (32, 64, 16), 4, "CF")
+
+
+@pytest.mark.parametrize("capability", INSTRUCTIONS)
+@pytest.mark.parametrize("warps", [4, 8])
+def test_a_product_feeds_a_reduction_and_another_product(capability, warps):
+    q, k, v = (small_integers((rows, 32), "float16", "C", rows) for rows in (64, 96, 96))
+    out = numpy.zeros((64, 32), "float32")
+
+    def write(builder, queries, keys, values, result):
+        zero, resident = builder.constant(0, dtypes.float32), builder.load(block(builder, queries, q, (64, 32))[0])
+
+        def turn(start, carried):
+            key, value = (builder.load(block(builder, at, k, (32, 32), (start, 0))[0]) for at in (keys, values))
+            scores = builder.dot(resident, key.permute((1, 0)), zero, "float16")
+            (least,) = builder.reduce([scores], 1, lambda a, b: [(a[0] < b[0]).where(a[0], b[0])])
+            return [builder.dot((scores - least).to(dtypes.float16), value, carried[0] * 2, "float16")]
+
+        (total,) = builder.loop(builder.constant(0, INT), 96, 32, [zero.broadcast((64, 32))], turn)
+        builder.store(block(builder, result, out, (64, 32))[0], total)
+
+    expected = numpy.zeros((64, 32))
+    for start in range(0, 96, 32):
+        scores = q.astype("float64") @ k[start : start + 32].T
+        expected = 2 * expected + (scores - scores.min(1, keepdims=True)) @ v[start : start + 32]
+    numpy.testing.assert_array_equal(run(write, [q, k, v, out], capability, warps)[0], expected)
