@@ -1,4 +1,4 @@
-// Conversions between float32 and the bits of a float16. A NaN keeps its sign and its leading bits, as in NumPy.
+// Conversions between float32 and the bits of narrower floats. A NaN keeps its sign and its leading bits, as in NumPy.
 
 float frit_f16_to_f32(unsigned short half) {
     int magnitude = half & 0x7fff;
@@ -19,4 +19,12 @@ unsigned short frit_f32_to_f16(float x) {
     half = half < 0x7c00 ? half : 0x7c00;
     half = magnitude > 0x7f800000 ? 0x7c00 | (payload > 1 ? payload : 1) : half;
     return half | (frit_bits_f32(x) >> 16 & 0x8000);
+}
+
+float frit_e5m2_to_f32(unsigned char bits) { return frit_f16_to_f32(bits << 8); }
+
+// As a float16, whose exponent has one more bit and a bias greater by 8. It has no infinity.
+float frit_e4m3_to_f32(unsigned char bits) {
+    int magnitude = bits & 0x7f;
+    return 256.0f * frit_f16_to_f32((bits & 0x80) << 8 | (magnitude == 0x7f ? 0x7e00 : magnitude << 7));
 }

@@ -1,21 +1,27 @@
-"""Writes the body of one loop nest: the statements for one element of each of its operations.
+"""Writes the statements for one element of a nest's operations, or for a scalar."""
 
-A mask such as `start + arange < extent` is a bound. The nest is split where each bound ends, so that no loop tests it.
-Beyond a bound, loads are undefined and stores vanish, which leaves most of those loops empty.
-"""
-
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from frit._compiler import c_math, c_syntax, ir
-from frit._compiler.patterns import Pattern
+from frit._compiler.cpu.atomics import write_atomic
+from frit._compiler.cpu.scope import Scope, TileArray
 
-Index = tuple[str, ...]  # a loop counter, or "0", for each axis
+Index = tuple[str, ...]  # a loop counter, a number, or an expression of counters, for each axis
+Element = tuple[ir.Value, Index]
+Sides = dict[tuple[ir.Value, str], bool]  # for a bound along a counter, whether a loop lies within it
+
+# Where each masked operation has its mask.
+_MASKS = {"select": 0, "load": 1, "atomic": 1}
+_TRUTHS = ("true", "false")
 
 
-class TileArray(NamedTuple):
-    name: str
-    bounds: dict[int, ir.Value]  # for some axes, the mask beyond which its elements are undefined
+def counters(shape: ir.Shape) -> Index:
+    return tuple(f"e{axis}" if extent > 1 else "0" for axis, extent in enumerate(shape))
+
+
+def _counters_in(index: Index) -> frozenset[str]:
+    return frozenset(re.findall(r"e\d+", " ".join(index)))
 
 
 def position(shape: ir.Shape, index: Index) -> str:
@@ -27,23 +33,15 @@ def position(shape: ir.Shape, index: Index) -> str:
     return " + ".join(terms[::-1]) or "0"
 
 
-def bounded_axis(value: ir.Value, patterns: dict[ir.Value, Pattern]) -> int | None:
-    if value.op is None or value.op.name != "lt" or value.size not in value.shape:
-        return None
-    axis = value.shape.index(value.size)
-    counting, limit = (patterns[operand].runs[axis] for operand in value.op.operands)
-    return axis if counting.contiguity == limit.constancy == value.size else None
-
-
 def _shown_index(op: ir.Op, index: Index) -> Index:
     source, shape = op.operands[0].shape, op.result.shape
     if op.name == "permute":
         return tuple(index[op.attribute.index(axis)] for axis in range(len(index)))
     if op.name == "broadcast":
         return tuple(counter if extent > 1 else "0" for counter, extent in zip(index, source))
-    counters = [counter for counter, extent in zip(index, shape) if extent > 1]
+    long = [counter for counter, extent in zip(index, shape) if extent > 1]
     if [extent for extent in source if extent > 1] == [extent for extent in shape if extent > 1]:
-        return tuple(counters.pop(0) if extent > 1 else "0" for extent in source)
+        return tuple(long.pop(0) if extent > 1 else "0" for extent in source)
     flat, parts, step = position(shape, index), [], 1
     for extent in reversed(source):
         parts.append(f"(({flat}) / {step} % {extent})")
@@ -51,73 +49,86 @@ def _shown_index(op: ir.Op, index: Index) -> Index:
     return tuple(parts[::-1])
 
 
-class Context(NamedTuple):
-    scalars: dict[ir.Value, str]
-    arrays: dict[ir.Value, TileArray]
-    patterns: dict[ir.Value, Pattern]
-    recomputable: set[ir.Value]
-
-
 class Body:
-    """`sides` says, for a bound along a counter, whether this loop lies within it. An undefined element is None."""
+    """Gives the C text of elements, each written once. In a fused kernel an element may be undefined, which is None.
 
-    def __init__(
-        self, writer: c_syntax.Writer, context: Context, sides: dict[tuple[ir.Value, str], bool], exact: bool = True
-    ) -> None:
-        self.writer, self.context, self.sides, self.exact = writer, context, sides, exact
+    Unless it is `exact`, a guarded function takes its fast form, and clears the variable `ordinary` if it cannot.
+    """
+
+    def __init__(self, scope: Scope, writer: c_syntax.Writer, sides: Sides | None = None, exact: bool = True) -> None:
+        self._scope, self.writer, self._sides, self._exact = scope, writer, sides or {}, exact
         self.met: dict[str, ir.Value] = {}  # the first bound met along each counter
-        self._known: dict[tuple[ir.Value, Index], str | None] = {}
+        self.known: dict[Element, str | None] = {}
+        self.varies: dict[Element, frozenset[str]] = {}  # the counters on which each known element depends
+        self.has_effect = False
+
+    def define(self, value: ir.Value, index: Index, text: str) -> None:
+        self.known[value, index], self.varies[value, index] = text, _counters_in(index)
+
+    def take_masks(self, other: "Body") -> None:
+        """Takes the masks that another body, on the same sides, found to be constant, without what they came from."""
+        for element, text in other.known.items():
+            if text in _TRUTHS:
+                self.known[element], self.varies[element] = text, frozenset()
 
     def element(self, value: ir.Value, index: Index) -> str | None:
         stack = [(value, index)]
         while stack:
             wanted = stack[-1]
-            if wanted not in self._known:
+            if wanted not in self.known:
                 sources = self._sources(*wanted)
-                waiting = [source for source in sources if source not in self._known]
-                if waiting:
+                if waiting := [source for source in sources if source not in self.known]:
                     stack += waiting[::-1]
                     continue
-                self._known[wanted] = self._make(*wanted, [self._known[source] for source in sources])
+                text = self.known[wanted] = self._make(*wanted, [self.known[source] for source in sources])
+                self.varies[wanted] = frozenset() if text in _TRUTHS else self._varying(*wanted, sources)
             stack.pop()
-        return self._known[value, index]
+        return self.known[value, index]
 
     def _side(self, bound: ir.Value, counter: str) -> bool | None:
         self.met.setdefault(counter, bound)
-        return self.sides.get((bound, counter))
+        return self._sides.get((bound, counter))
 
     def _side_of_mask(self, value: ir.Value, index: Index) -> bool | None:
-        axis = bounded_axis(value, self.context.patterns) if value in self.context.recomputable else None
+        axis = self._scope.tiles.bounded_axis(value)
         return None if axis is None else self._side(value, index[axis])
 
-    def _sources(self, value: ir.Value, index: Index) -> list[tuple[ir.Value, Index]]:
+    def _sources(self, value: ir.Value, index: Index) -> list[Element]:
         op = value.op
-        if (
-            op is None
-            or value.size == 1
-            or value in self.context.arrays
-            or self._side_of_mask(value, index) is not None
-        ):
+        if op is None or value.size == 1 or value in self._scope.arrays or self._side_of_mask(value, index) is not None:
             return []
         if op.name in ir.VIEWS:
             return [(op.operands[0], _shown_index(op, index))]
-        if op.name in ("select", "load"):  # The mask comes first, since it may make the rest unnecessary.
-            mask = (op.operands[op.name == "load"], index)
-            if mask not in self._known:
+        if op.name in _MASKS:  # The mask comes first, since it may make the rest unnecessary.
+            mask = (op.operands[_MASKS[op.name]], index)
+            if mask not in self.known:
                 return [mask]
-            if self._known[mask] == "false":
-                return [mask, *((other, index) for other in op.operands[2:])]
-            if self._known[mask] == "true" and op.name == "select":
+            if self.known[mask] == "false":
+                return [mask, *((other, index) for other in op.operands[2:] if op.name != "atomic")]
+            if self.known[mask] == "true" and op.name == "select":
                 return [mask, (op.operands[1], index)]
         return [(operand, index) for operand in op.operands]
 
+    def _cell(self, value: ir.Value, array: TileArray, index: Index) -> Index:
+        """Where an array is level, its last element stands for all."""
+        level = [axis for axis, bound in array.level.items() if self._side(bound, index[axis]) is False]
+        return tuple(str(value.shape[axis] - 1) if axis in level else counter for axis, counter in enumerate(index))
+
+    def _varying(self, value: ir.Value, index: Index, sources: Sequence[Element]) -> frozenset[str]:
+        if value in self._scope.arrays:
+            return _counters_in(self._cell(value, self._scope.arrays[value], index))
+        if value.op is not None and value.op.name in ("arange", "atomic"):
+            return _counters_in(index)
+        return frozenset().union(*(self.varies[source] for source in sources))
+
     def _make(self, value: ir.Value, index: Index, operands: Sequence[str | None]) -> str | None:
         if value.size == 1:
-            return self.context.scalars[value]
-        if (array := self.context.arrays.get(value)) is not None:
-            if False in [self._side(bound, index[axis]) for axis, bound in array.bounds.items()]:
+            return self._scope.scalars[value]
+        if (array := self._scope.arrays.get(value)) is not None:
+            if False in [self._side(bound, index[axis]) for axis, bound in array.undefined.items()]:
                 return None
-            return f"({c_syntax.from_memory(value.type, f'{array.name}[{position(value.shape, index)}]')})"
+            cell = f"{array.name}[{position(value.shape, self._cell(value, array, index))}]"
+            return f"({c_syntax.from_memory(value.type, cell)})"
         if (side := self._side_of_mask(value, index)) is not None:
             return "true" if side else "false"
         op = value.op
@@ -126,8 +137,10 @@ class Body:
             return f"(({c_syntax.value_type(value.type)}){index[0]})"
         if op.name in ir.VIEWS or op.name == "copy":
             return operands[0]
-        if op.name in ("select", "load") and len(operands) < len(op.operands):
-            return operands[1] if len(operands) > 1 else None
+        if op.name in _MASKS and len(operands) < len(op.operands):
+            # Users' kernels do compute with masked elements, and select among the results by other masks.
+            nothing = None if self._scope.tiles.fused else f"(({c_syntax.value_type(value.type)})0)"
+            return operands[1] if len(operands) > 1 else nothing
         if op.name == "and" and "false" in operands:
             return "false"
         names = [name for name in operands if name is not None]
@@ -141,29 +154,35 @@ class Body:
             pointer, mask, other = (*operands, "0")[:3]
             text = f"({c_syntax.from_memory(type, f'*{pointer}')})"
             return self.writer.variable(type, text if mask == "true" else f"{mask} ? {text} : {other}")
+        if op.name == "atomic":
+            self.has_effect = True
+            return write_atomic(self.writer, op, operands)
+        if op.name == "widen":
+            return self.writer.let(type, f"frit_{op.attribute}_to_f32({operands[0]})")
+        return self.writer.let(type, self._expression(op, operands))
+
+    def _expression(self, op: ir.Op, operands: list[str]) -> str:
         text = c_syntax.expression(op, operands)
         if op.name in c_math.GUARDED:
             function, arguments = text.split("(", 1)
-            if self.exact:
-                text = f"{function}_any({arguments}"
-            else:
-                self.writer.line(f"ordinary &= {function}_ok({arguments};")
+            if self._exact:
+                return f"{function}_any({arguments}"
+            self.writer.line(f"ordinary &= {function}_ok({arguments};")
         elif op.name == "mul" and op.result.dtype.kind == "f":
-            text = f"ROUNDED({text})"
+            return f"ROUNDED({text})"
         elif (
             op.name in ("div", "rem") and op.result.dtype.is_integer and op.result.dtype.itemsize <= 4 < op.result.size
         ):
             # No processor divides vectors of integers, but doubles hold these exactly.
             a, b = operands
-            quotient = f"({c_syntax.value_type(type)})((double){a} / {b})"
-            text = quotient if op.name == "div" else f"{a} - {quotient} * {b}"
-        return self.writer.let(type, text)
+            quotient = f"({c_syntax.value_type(op.result.type)})((double){a} / {b})"
+            return quotient if op.name == "div" else f"{a} - {quotient} * {b}"
+        return text
 
     def store(self, op: ir.Op, index: Index) -> None:
-        if op.name == "atomic":
-            raise NotImplementedError("frit has no atomic operations on the CPU")
         mask = self.element(op.operands[1], index)
         if mask not in (None, "false"):
             pointer, value = (self.element(operand, index) for operand in op.operands[::2])
             if pointer is not None and value is not None:
+                self.has_effect = True
                 self.writer.line(f"{'' if mask == 'true' else f'if ({mask}) '}*{pointer} = {value};")

@@ -1,15 +1,14 @@
-"""Writes a kernel as C whose innermost loops the compiler vectorises."""
+"""Writes a kernel as C: its regions stage by stage, and the control flow between them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from itertools import product
-from math import prod
+from collections.abc import Sequence
 
-from frit import _dtypes as dtypes
 from frit._compiler import c_math, c_syntax, ir
-from frit._compiler.cpu.body import Body, Context, Index, TileArray, position
-from frit._compiler.cpu.nests import Stage, Stager, copy_of, inputs_of, shown
-from frit._compiler.patterns import find_patterns, recomputable
+from frit._compiler.cpu.body import Body
+from frit._compiler.cpu.folds import Fold
+from frit._compiler.cpu.nests import Nest, counted
+from frit._compiler.cpu.products import Products, widen_factors
+from frit._compiler.cpu.scope import Scope, TileArray
+from frit._compiler.cpu.stages import plan_region
 from frit._runtime.device import Source, Target
 
 # gcc fuses products into alternating sums and differences even under -ffp-contract=off, unless they are fenced.
@@ -24,97 +23,47 @@ _PRELUDE = """#if __STDC_VERSION__ < 202311L
 #define ROUNDED(x) (x)
 #endif
 """
-_SIMD = "#pragma omp simd"
-
-
-def _counted(counter: str, start: object, stop: object) -> str:
-    return f"for (long long {counter} = {start}; {counter} < {stop}; {counter}++)"
 
 
 class _Emitter:
     def __init__(self, kernel: ir.Kernel) -> None:
-        self.context = Context({}, {}, find_patterns(kernel), recomputable(kernel))
-        self.scalars, self.arrays = self.context.scalars, self.context.arrays
-        self.writer = c_syntax.Writer()
-        self.declarations: list[str] = []
-        self._spare: dict[tuple[ir.Type, int], list[str]] = {}
+        self.scope = scope = Scope(kernel)
+        self.writer, self.scalars, self.arrays = scope.writer, scope.scalars, scope.arrays
+        self.products = Products(scope)
 
-    def _array(self, type: ir.Type, size: int) -> str:
-        """Arrays are reused, so that a long kernel stays within the first-level cache."""
-        if spare := self._spare.get((type, size)):
-            return spare.pop()
-        name = self.writer.name("t")
-        self.declarations.append(f"  _Alignas(64) {c_syntax.memory_type(type)} {name}[{size}];\n")
-        return name
+    def region(self, region: ir.Region, targets: Sequence[ir.Value] = ()) -> None:
+        """Ends by writing what the region yields over the variables and arrays of `targets`."""
+        stages, homes, last_reads = plan_region(region, targets, self.scope.tiles)
+        owned: list[ir.Value] = []
 
-    def _release(self, type: ir.Type, size: int, name: str) -> None:
-        self._spare.setdefault((type, size), []).append(name)
+        def array_for(value: ir.Value) -> str:
+            return self.arrays[homes[value]].name if value in homes else self.scope.array_for(value)
 
-    def region(self, region: ir.Region, carried: Sequence[ir.Value] = ()) -> None:
-        """A loop's body ends by writing what it yields over the `carried` tiles."""
-        stager = Stager(self.context.recomputable, self.context.patterns)
-
-        def copied(value: ir.Value) -> ir.Value:
-            stager.add(copy := copy_of(value))
-            return copy.result
-
-        def held(value: ir.Value) -> ir.Value:
-            return (
-                value
-                if value.size == 1 or (shown(value) is value and value not in self.context.recomputable)
-                else copied(value)
-            )
-
-        for op in region.ops:
-            if op.name == "for":
-                op.operands = (*op.operands[:3], *(v if v.size == 1 else copied(v) for v in op.operands[3:]))
-            elif op.regions:
-                op.operands = tuple(map(held, op.operands))
-            stager.add(op)
-        # A tile that is read across elements, or after its turn, must not be overwritten by the nest that reads it.
-        exposed = any(
-            shown(v) in carried and v.size > 1 and shown(v) is not v for op in region.ops for v in op.operands
-        )
-        yields = [
-            copied(v) if v.size > 1 and shown(v) in carried and v is not old else v
-            for v, old in zip(region.yields, carried)
-        ]
-        if exposed or yields != region.yields[: len(carried)]:
-            stager.stages.append(Stage(None))
-        rewrites = {}
-        for new, old in zip(yields, carried):
-            if old.size > 1:
-                stager.add(copy := copy_of(new), rewrites=True)
-                rewrites[copy.result] = self.arrays[old].name
-        self._stages(stager.stages, rewrites)
-
-    def _stages(self, stages: list[Stage], rewrites: dict[ir.Value, str]) -> None:
-        last_use = {shown(value): stage for stage in stages for op in stage.ops for value in inputs_of(op)}
-        mine: list[ir.Value] = []
-        for stage in stages:
+        for place, stage in enumerate(stages):
             results = [result for op in stage.ops for result in op.results if result.size > 1]
             if stage.shape is not None:
-                results = [result for result in results if last_use.get(result, stage) is not stage]
-                outputs = {result: self._array(result.type, result.size) for result in results}
-                self._nest(
-                    stage,
-                    outputs
-                    | {op.result: rewrites[op.result] for op in stage.ops if op.results and op.result in rewrites},
-                )
+                results = [result for result in results if result in homes or last_reads.get(result, 0) > place]
+                Nest(self.scope, stage, {result: array_for(result) for result in results}).write()
+            elif stage.has("dot"):
+                self.products.write(stage.ops[0], array_for(stage.ops[0].result))
+            elif stage.has(*ir.FOLDS):
+                Fold(self.scope, stage.ops[0], self._call).write()
             elif stage.ops:
-                {"for": self._loop, "reduce": self._reduce, "scan": self._scan}[stage.ops[0].name](stage.ops[0])
-                if stage.ops[0].name == "for":  # Its results have taken over its operands' arrays.
-                    mine = [value for value in mine if value not in stage.ops[0].operands]
+                {"for": self._for, "while": self._while, "if": self._if}[stage.ops[0].name](stage.ops[0])
+                owned = [value for value in owned if value not in stage.ops[0].operands]  # Its results have the arrays.
             for op in stage.after:
                 self._scalar(op)
-            mine += results
-            for value in [value for value in mine if last_use.get(value, stage) is stage]:
-                mine.remove(value)
-                self._release(value.type, value.size, self.arrays[value].name)
+            owned += [result for result in results if result not in homes]
+            for value in [value for value in owned if last_reads.get(value, 0) <= place]:
+                owned.remove(value)
+                self.scope.memory.release(self.arrays[value].name)
+        for target, new in zip(targets, region.yields):
+            if target.size == 1:
+                self.writer.line(f"{self.scalars[target]} = {self.scalars[new]};")
 
     def _scalar(self, op: ir.Op) -> None:
-        body = Body(self.writer, self.context, {})
-        if op.name in ir.EFFECTS:
+        body = Body(self.scope, self.writer)
+        if op.name == "store":
             body.store(op, ())
         elif op.name == "constant":
             self.scalars[op.result] = c_syntax.literal(op.attribute, op.result.dtype)
@@ -125,165 +74,78 @@ class _Emitter:
         else:
             self.scalars[op.result] = body.computed(op, [self.scalars[operand] for operand in op.operands])
 
-    def _limit(self, bound: ir.Value) -> str:
-        """How many elements of a tile lie within the bound."""
-        assert bound.op is not None
-        body = Body(self.writer, self.context, {})
-        first, limit = (body.element(operand, ("0",) * len(bound.shape)) for operand in bound.op.operands)
-        room = self.writer.let(dtypes.int64, f"(long long){limit} - {first}")
-        return self.writer.let(dtypes.int64, f"{room} < 0 ? 0 : {room} < {bound.size} ? {room} : {bound.size}")
+    def _call(self, region: ir.Region, arguments: Sequence[str]) -> list[str]:
+        self.scalars.update(zip(region.params, arguments))
+        self.region(region)
+        return [self.scalars[value] for value in region.yields]
 
-    def _statements(self, body: Body, stage: Stage, outputs: dict[ir.Value, str], index: Index) -> list[ir.Value]:
-        """Gives the outputs that are defined. They are written last, since one may replace an array that is read."""
-        for op in stage.ops:
-            if op.name in ir.EFFECTS:
-                body.store(op, index)
-            elif op.name == "load":  # Here, not at its first use, which may come after a store to the same place.
-                body.element(op.result, index)
-        names = {value: body.element(value, index) for value in outputs}
-        for value, name in names.items():
-            cell = f"{outputs[value]}[{position(value.shape, index)}]"
-            if name is not None and name != f"({c_syntax.from_memory(value.type, cell)})":
-                names[value] = body.writer.let(value.type, name)
-            else:
-                names[value] = name and ""
-        for value, name in names.items():
-            if name:
-                body.writer.line(f"{outputs[value]}[{position(value.shape, index)}] = {name};")
-        return [value for value, name in names.items() if name is not None]
-
-    def _nest(self, stage: Stage, outputs: dict[ir.Value, str]) -> None:
-        assert stage.shape is not None
-        index = tuple(f"e{axis}" if extent > 1 else "0" for axis, extent in enumerate(stage.shape))
-        extents = {counter: extent for counter, extent in zip(index, stage.shape) if extent > 1}
-        probe = Body(c_syntax.Writer(), self.context, {})
-        self._statements(probe, stage, outputs, index)
-        bounds = {counter: bound for counter, bound in probe.met.items() if counter in extents}
-        limits = {counter: self._limit(bound) for counter, bound in bounds.items()}
-        undefined = {value: dict(bounds) for value in outputs}
-
-        def parts() -> Iterator[tuple[dict[tuple[ir.Value, str], bool], list[str]]]:
-            for within in product((True, False), repeat=len(bounds)):
-                sides = {(bound, counter): side for (counter, bound), side in zip(bounds.items(), within)}
-                trial = Body(c_syntax.Writer(), self.context, sides)
-                for value in self._statements(trial, stage, outputs, index):
-                    undefined[value] = {c: bound for c, bound in undefined[value].items() if sides[bound, c]}
-                if any(not line.lstrip().startswith(_TYPE_WORDS) for line in trial.writer.lines):
-                    ranges = {counter: (0, extent) for counter, extent in extents.items()} | {
-                        counter: (0, limits[counter]) if side else (limits[counter], extents[counter])
-                        for counter, side in zip(bounds, within)
-                    }
-                    yield sides, [_counted(counter, *ends) for counter, ends in ranges.items()]
-
-        def loops(sides: dict[tuple[ir.Value, str], bool], headers: list[str], exact: bool) -> None:
-            with ExitStack() as blocks:
-                for header in headers:
-                    if header is headers[-1] and not stage.alone and not (stage.guarded and exact):
-                        self.writer.line(_SIMD + (" reduction(&:ordinary)" if stage.guarded else ""))
-                    blocks.enter_context(self.writer.block(header))
-                self._statements(Body(self.writer, self.context, sides, exact), stage, outputs, index)
-
-        for sides, headers in parts():
-            if stage.guarded:
-                with self.writer.block(""):
-                    self.writer.line("int ordinary = 1;")
-                    loops(sides, headers, exact=False)
-                    with self.writer.block("if (!ordinary)"):
-                        loops(sides, headers, exact=True)
-            else:
-                loops(sides, headers, exact=True)
-        for value, name in outputs.items():
-            self.arrays[value] = TileArray(name, {index.index(c): bound for c, bound in undefined[value].items()})
-
-    def _combine(self, op: ir.Op, left: list[str], right: list[str]) -> list[str]:
-        types = [operand.type for operand in op.operands] * 2
-        arguments = [self.writer.variable(type, text) for type, text in zip(types, [*left, *right])]
-        return self.writer.inline(op.regions[0], arguments, self.scalars)
-
-    def _fold_shape(self, op: ir.Op) -> tuple[list[str], int, int, int]:
-        shape, axis = op.operands[0].shape, op.attribute
-        sources = [self.arrays[operand].name for operand in op.operands]
-        return sources, prod(shape[:axis]), shape[axis], prod(shape[axis + 1 :])
-
-    def _fold_results(self, op: ir.Op) -> list[str]:
-        names = [self._array(result.type, result.size) for result in op.results]
-        bounds = {axis: bound for axis, bound in self.arrays[op.operands[0]].bounds.items() if axis != op.attribute}
-        self.arrays.update({result: TileArray(name, bounds) for result, name in zip(op.results, names)})
-        return names
-
-    def _reduce(self, op: ir.Op) -> None:
-        """Halves the axis again and again: every step is a vector loop, and a sum is pairwise."""
-        writer = self.writer
-        sources, outer, extent, inner = self._fold_shape(op)
-        results, half = self._fold_results(op), extent * inner // 2
-        scratch = [self._array(operand.type, half) for operand in op.operands]
-        with writer.block(_counted("row", 0, outer)):
-            cells, width = [f"{source}[row * {2 * half} + " for source in sources], half
-            while width >= inner:
-                targets = (
-                    [f"{name}[row * {inner} + " for name in results]
-                    if width == inner
-                    else [f"{name}[" for name in scratch]
-                )
-                writer.line(_SIMD)
-                with writer.block(_counted("e", 0, width)):
-                    merged = self._combine(
-                        op, [f"{cell}e]" for cell in cells], [f"{cell}e + {width}]" for cell in cells]
-                    )
-                    for target, name in zip(targets, merged):
-                        writer.line(f"{target}e] = {name};")
-                cells, width = targets, width // 2
-        for operand, name in zip(op.operands, scratch):
-            self._release(operand.type, half, name)
-        for result, name in zip(op.results, results):
-            if result.size == 1:
-                self.scalars[result] = writer.variable(result.type, f"{name}[0]")
-
-    def _scan(self, op: ir.Op) -> None:
-        writer = self.writer
-        sources, outer, extent, inner = self._fold_shape(op)
-        results = self._fold_results(op)
-        with writer.block(_counted("row", 0, outer)), writer.block(_counted("column", 0, inner)):
-            first = f"row * {extent * inner} + column"
-            totals = [writer.variable(v.type, f"{source}[{first}]") for v, source in zip(op.operands, sources)]
-            for result, total in zip(results, totals):
-                writer.line(f"{result}[{first}] = {total};")
-            with writer.block(_counted("e", 1, extent)):
-                at = f"{first} + e * {inner}"
-                merged = self._combine(op, totals, [f"{source}[{at}]" for source in sources])
-                for result, total, name in zip(results, totals, merged):
-                    writer.line(f"{result}[{at}] = {total} = {name};")
-
-    def _loop(self, op: ir.Op) -> None:
-        writer, body = self.writer, op.regions[0]
-        start, stop, step = (self.scalars[bound] for bound in op.operands[:3])
-        variables = {}
-        for first, param, result in zip(op.operands[3:], body.params[1:], op.results):
+    def _carry(self, firsts: Sequence[ir.Value], results: Sequence[ir.Value]) -> None:
+        """A loop's results are where it keeps what it carries. Tiles stay in the arrays that they came in."""
+        for first, result in zip(firsts, results):
             if first.size == 1:
-                variables[param] = self.scalars[result] = writer.variable(first.type, self.scalars[first])
+                self.scalars[result] = self.writer.variable(first.type, self.scalars[first])
             else:
-                self.arrays[param] = self.arrays[result] = TileArray(self.arrays[first].name, {})
-        counter = self.scalars[body.params[0]] = writer.name("i")
-        kind = c_syntax.value_type(body.params[0].type)
-        with writer.block(f"for ({kind} {counter} = {start}; {counter} < {stop}; {counter} += {step})"):
-            self.scalars.update({param: writer.variable(param.type, name) for param, name in variables.items()})
-            self.region(body, body.params[1:])
-            for param, new in zip(body.params[1:], body.yields):
-                if param in variables:
-                    writer.line(f"{variables[param]} = {self.scalars[new]};")
+                self.arrays[result] = TileArray(self.arrays[first].name)
+
+    def _enter(self, params: Sequence[ir.Value], carried: Sequence[ir.Value]) -> list[ir.Value]:
+        """Starts a turn, and gives the targets of its yields. Scalars are copied, since a turn may swap them."""
+        for param, value in zip(params, carried):
+            if param.size == 1:
+                self.scalars[param] = self.writer.variable(param.type, self.scalars[value])
+            else:
+                self.arrays[param] = self.arrays[value]
+        return [value if param.size == 1 else param for param, value in zip(params, carried)]
+
+    def _for(self, op: ir.Op) -> None:
+        (body,), (start, stop, step) = op.regions, (self.scalars[bound] for bound in op.operands[:3])
+        self._carry(op.operands[3:], op.results)
+        counter, dtype = self.writer.name("i"), body.params[0].dtype
+        # A narrower counter could overflow on its last step.
+        kind = c_syntax.value_type(dtype) if dtype.itemsize == 8 else "long long"
+        with self.writer.block(f"for ({kind} {counter} = {start}; {counter} < {stop}; {counter} += {step})"):
+            self.scalars[body.params[0]] = self.writer.variable(dtype, counter)
+            self.region(body, self._enter(body.params[1:], op.results))
+
+    def _while(self, op: ir.Op) -> None:
+        test, body = op.regions
+        self._carry(op.operands, op.results)
+        with self.writer.block("for (;;)"):
+            # The loop may be waiting for another program, so each turn reads memory afresh.
+            self.writer.line("__atomic_thread_fence(__ATOMIC_ACQUIRE);")
+            self._enter(test.params, op.results)
+            self.region(test)
+            self.writer.line(f"if (!{self.scalars[test.yields[0]]}) break;")
+            self.region(body, self._enter(body.params, op.results))
+
+    def _if(self, op: ir.Op) -> None:
+        for result in op.results:
+            if result.size == 1:
+                self.scalars[result] = self.writer.variable(result.type, "0")
+            else:
+                self.arrays[result] = TileArray(self.scope.array_for(result))
+        for header, side in zip((f"if ({self.scalars[op.operands[0]]})", "else"), op.regions):
+            with self.writer.block(header):
+                self.region(side, op.results)
 
 
-_TYPE_WORDS = ("bool ", "float", "double", "unsigned ", "signed ", "short", "int", "long ")
+def _drop_promises(kernel: ir.Kernel) -> None:
+    """Kernels promise whole rows that their last block does not keep, so nests look at the rows themselves."""
+    for op in kernel.body.walk():
+        if op.name == "assume":
+            op.name, op.attribute = "reshape", None
 
 
 def emit_c(kernel: ir.Kernel, target: Target) -> Source:
+    _drop_promises(kernel)
+    widen_factors(kernel)
     emitter = _Emitter(kernel)
-    writer = emitter.writer
+    writer, memory = emitter.writer, emitter.scope.memory
     for number, param in enumerate(kernel.body.params):
         emitter.scalars[param] = writer.variable(param.type, f"((const Arguments*)arguments)->a{number}")
-    with writer.block(_counted("program", "first", "last")):
+    with writer.block(counted("program", "first", "last")):
         emitter.region(kernel.body)
-    head = f"void {kernel.name}(const void* arguments, long long first, long long last)"
-    text = f"{head} {{\n{''.join(emitter.declarations)}{writer.text()}\n}}\n"
+    head = f"void {kernel.name}(const void* arguments, long long first, long long last) {{"
+    text = "\n".join([head, *memory.around(writer.lines), "}\n"])
     text = c_syntax.helpers_for(text, "static inline") + c_syntax.arguments_struct(kernel) + text
-    return Source(kernel.name, _PRELUDE + c_math.definitions(c_syntax.called(text) - c_syntax.HELPERS.keys()) + text)
+    math = c_math.definitions(c_syntax.called(text) - c_syntax.HELPERS.keys() - {kernel.name})
+    return Source(kernel.name, _PRELUDE + memory.prelude() + math + emitter.products.definitions() + text)

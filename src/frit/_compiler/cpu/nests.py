@@ -1,120 +1,162 @@
-"""Sorts a region's operations into stages: loop nests over one shape, and the loops and folds between them."""
+"""Writes a stage as loops over its shape, the innermost of which the C compiler vectorises.
 
-from dataclasses import dataclass, field
+A mask such as `start + arange < extent` is a bound. The nest is split into parts where each bound ends, so that no loop
+tests it. Beyond a bound stores vanish, and loads are constant or undefined, which leaves those parts little to do.
+"""
 
-from frit._compiler import c_math, ir
-from frit._compiler.patterns import Pattern
+from contextlib import ExitStack
+from itertools import product
+from typing import NamedTuple
 
-# A longer chain of dependent instructions leaves the processor idle, since it cannot see the next turn of the loop.
-# One such cut shows a kernel to be bound by latency, and its later chains are kept shorter.
-LONGEST_CHAIN, SHORT_CHAIN = 80, 24
-_LATENCIES = {**dict.fromkeys(ir.MATH, 20), **dict.fromkeys(("div", "sqrt", "rsqrt"), 4)}
-_LATENCIES |= dict.fromkeys(("fabs", "floor", "ceil", "trunc", "rint", "copysign"), 1)
+from frit import _dtypes as dtypes
+from frit._compiler import c_syntax, ir
+from frit._compiler.cpu.body import Body, Index, Sides, counters, position
+from frit._compiler.cpu.scope import Scope, TileArray
+from frit._compiler.cpu.stages import Stage
 
-
-@dataclass(eq=False)
-class Stage:
-    """`shape` is None for a stage of one `for`, `reduce` or `scan`. `after` has the scalar work that waits for it."""
-
-    shape: ir.Shape | None
-    ops: list[ir.Op] = field(default_factory=list)
-    after: list[ir.Op] = field(default_factory=list)
-    guarded: bool = False  # whether it may have to be run again with exact functions, which forbids it any effect
-    alone: bool = False
+SIMD = "#pragma omp simd"
 
 
-def shown(value: ir.Value) -> ir.Value:
-    """The tile that a view shows."""
-    while value.op is not None and value.op.name in ir.VIEWS and value.size > 1:
-        value = value.op.operands[0]
-    return value
+def counted(counter: str, start: object, stop: object) -> str:
+    return f"for (long long {counter} = {start}; {counter} < {stop}; {counter}++)"
 
 
-def copy_of(value: ir.Value) -> ir.Op:
-    """An operation of this emitter's own, which gives a tile an array."""
-    op = ir.Op("copy", (value,))
-    op.results = (ir.Value(value.type, value.shape, op),)
-    return op
+class _Part(NamedTuple):
+    sides: Sides
+    within: dict[str, bool]  # the same, by counter alone
+    trial: Body  # what came of writing it once, for nothing but to see
 
 
-def inputs_of(op: ir.Op) -> list[ir.Value]:
-    """Its operands, and what its regions read."""
-    inner = [value for region in op.regions for nested in region.walk() for value in nested.operands]
-    return [*op.operands, *inner, *(value for region in op.regions for value in region.yields)]
+class Nest:
+    def __init__(self, scope: Scope, stage: Stage, outputs: dict[ir.Value, str]) -> None:
+        """`outputs` has an array for each result that is to be stored."""
+        assert stage.shape is not None
+        self._scope, self._writer, self._stage, self._outputs = scope, scope.writer, stage, outputs
+        self._index = counters(stage.shape)
+        self._extents = {counter: extent for counter, extent in zip(self._index, stage.shape) if extent > 1}
+        self._inner = list(self._extents)[-1]
+        self._axis = self._index.index(self._inner)
+        self._limits: dict[str, str] = {}
 
+        tiles = scope.tiles
+        accessed = dict.fromkeys(op.operands[0] for op in stage.ops if op.name in ("load", "store"))
+        ready = [pointers for pointers in accessed if pointers in scope.arrays or not tiles.is_stored(pointers)]
+        self._contiguous = [pointers for pointers in ready if tiles.is_contiguous(pointers, self._axis)]
+        doubtful = {p: tiles.columns(p, self._axis) for p in ready if p not in self._contiguous}
+        self._columns = {pointers: columns for pointers, columns in doubtful.items() if columns is not None}
 
-class Stager:
-    def __init__(self, recomputable: set[ir.Value], patterns: dict[ir.Value, Pattern]) -> None:
-        self.recomputable, self.patterns = recomputable, patterns
-        self.stages = [Stage(None)]
-        self._made: dict[ir.Value, int] = {}  # the stage in or after which a value is made
-        self._chain: dict[ir.Value, int] = {}
-        self._longest = LONGEST_CHAIN
-        self._last_read = self._last_write = 0
+    def write(self) -> None:
+        bounds = {counter: bound for counter, bound in self._trial({}).met.items() if counter in self._extents}
+        self._limits = {counter: self._limit(bound) for counter, bound in bounds.items()}
+        parts = []
+        for choice in product((True, False), repeat=len(bounds)):
+            within = dict(zip(bounds, choice))
+            sides = {(bounds[counter], counter): side for counter, side in within.items()}
+            parts.append(_Part(sides, within, self._trial(sides)))
+        for part in parts:
+            if part.trial.has_effect:
+                self._write_part(part)
+        for value, name in self._outputs.items():
+            array, element = TileArray(name, {}, {}), (value, self._index)
+            for counter, bound in bounds.items():
+                beyond = [part.trial for part in parts if not part.within[counter]]
+                if all(trial.known[element] is None for trial in beyond):
+                    array.undefined[self._index.index(counter)] = bound
+                elif all(counter not in trial.varies[element] for trial in beyond):
+                    array.level[self._index.index(counter)] = bound
+            self._scope.arrays[value] = array
 
-    def _stage_of(self, value: ir.Value) -> int:
-        return self._made.get(value, 0)
+    def _trial(self, sides: Sides) -> Body:
+        body = Body(self._scope, c_syntax.Writer(), sides)
+        self._statements(body)
+        return body
 
-    def add(self, op: ir.Op, rewrites: bool = False) -> None:
-        """A copy that `rewrites` a loop's carried array comes after all that reads the old one."""
-        inputs = inputs_of(op)
-        latest = max(map(self._stage_of, inputs), default=0)
-        writes = rewrites or op.name in ir.EFFECTS or op.name == "for"
-        floor = max(self._last_write, self._last_read) if writes else self._last_write if op.name == "load" else 0
-        if rewrites:
-            floor = len(self.stages) - 1
-        shaped = (op.results or op.operands)[0] if op.name != "for" else None
-        if shaped is None or op.regions:
-            self.stages.append(Stage(None, [op]))
-            place = len(self.stages) - 1
-        elif shaped.size == 1:
-            place = max(latest, floor)
-            self.stages[place].after.append(op)
-        elif op.name in ir.VIEWS or (op.results and shaped in self.recomputable):
-            place = latest
-        else:
-            place = self._nest(op, shaped.shape, floor, writes)
-        self._made.update(dict.fromkeys(op.results, place))
-        if op.name == "load":
-            self._last_read = max(self._last_read, place)
-        if writes and not rewrites:
-            self._last_write = place
+    def _limit(self, bound: ir.Value) -> str:
+        """How many elements of a tile lie within the bound."""
+        assert bound.op is not None
+        body = Body(self._scope, self._writer)
+        first, limit = (body.element(operand, ("0",) * len(bound.shape)) for operand in bound.op.operands)
+        # Unsigned, since the distance between two 64-bit numbers may not fit in one.
+        distance = self._writer.let(dtypes.uint64, f"(unsigned long long){limit} - {first}")
+        within = f"{distance} < {bound.size} ? {distance} + {int(bound.op.name == 'le')} : {bound.size}"
+        return self._writer.let(dtypes.int64, f"{limit} < {first} ? 0 : {within}")
 
-    def _nest(self, op: ir.Op, shape: ir.Shape, floor: int, writes: bool) -> int:
-        # Only an operand that is used element for element can come from the same nest.
-        direct = [v for v in op.operands if v.size > 1 and shown(v) is v and v not in self.recomputable]
-        floor = max([floor, *(self._stage_of(v) + (v not in direct) for v in op.operands)])
-        guarded = op.name in c_math.GUARDED
-        # A store of many elements to one address would keep its whole loop from being vectorised.
-        alone = op.name in ir.EFFECTS and all(
-            run.constancy == n for run, n in zip(self.patterns[op.operands[0]].runs, shape)
-        )
-        chain = _LATENCIES.get(op.name, 0 if op.name in ("copy", "store") else 1)
-        for place in range(len(self.stages) - 1, floor - 1, -1):
-            stage = self.stages[place]
-            if stage.shape != shape or stage.alone or alone:
-                continue
-            length = chain + max((self._chain[v] for v in direct if self._stage_of(v) == place), default=0)
-            ordered = writes or op.name == "load"
-            if chain and length > self._longest:
-                self._longest = SHORT_CHAIN
-                break
-            if (
-                (writes and stage.guarded)
-                or (guarded and any(other.name in ir.EFFECTS for other in stage.ops))
-                or (
-                    ordered
-                    and any(scalar.name in ir.EFFECTS or (writes and scalar.name == "load") for scalar in stage.after)
-                )
-            ):
-                break
-            chain = length
-            return self._put(op, place, chain, guarded)
-        self.stages.append(Stage(shape, alone=alone))
-        return self._put(op, len(self.stages) - 1, chain, guarded)
+    def _row_start(self, index: Index) -> Index:
+        return (*index[: self._axis], "0", *index[self._axis + 1 :])
 
-    def _put(self, op: ir.Op, place: int, chain: int, guarded: bool) -> int:
-        self.stages[place].ops.append(op)
-        self.stages[place].guarded |= guarded
-        self._chain.update(dict.fromkeys(op.results, chain))
-        return place
+    def _counts_up(self, columns: list[ir.Value]) -> str:
+        """A variable that says whether each of these vectors goes up in steps of one."""
+        result, index = self._writer.variable(dtypes.int32, "1"), counters(columns[0].shape)
+        self._writer.line(f"{SIMD} reduction(&:{result})")
+        with self._writer.block(counted(self._inner, 0, self._extents[self._inner])):
+            body = Body(self._scope, self._writer)
+            for vector in columns:
+                first, this = body.element(vector, self._row_start(index)), body.element(vector, index)
+                self._writer.line(f"{result} &= {this} == {first} + {self._inner};")
+        return result
+
+    def _write_part(self, part: _Part) -> None:
+        doubtful = [pointers for pointers in self._columns if (pointers, self._index) in part.trial.known]
+        if not doubtful:
+            self._guarded_loops(part, self._contiguous)
+            return
+        with self._writer.block(f"if ({self._counts_up([self._columns[pointers] for pointers in doubtful])})"):
+            self._guarded_loops(part, self._contiguous + doubtful)
+        with self._writer.block("else"):
+            self._guarded_loops(part, self._contiguous)
+
+    def _guarded_loops(self, part: _Part, contiguous: list[ir.Value]) -> None:
+        if not self._stage.guarded:
+            self._loops(part, contiguous, exact=True)
+            return
+        with self._writer.block(""):
+            self._writer.line("int ordinary = 1;")
+            self._loops(part, contiguous, exact=False)
+            with self._writer.block("if (!ordinary)"):
+                self._loops(part, contiguous, exact=True)
+
+    def _header(self, part: _Part, counter: str) -> str:
+        if counter not in part.within:
+            return counted(counter, 0, self._extents[counter])
+        limit = self._limits[counter]
+        return counted(counter, 0, limit) if part.within[counter] else counted(counter, limit, self._extents[counter])
+
+    def _loops(self, part: _Part, contiguous: list[ir.Value], exact: bool) -> None:
+        writer, stage, inner = self._writer, self._stage, self._inner
+        body, is_tail = Body(self._scope, writer, part.sides, exact), part.within.get(inner) is False
+        body.take_masks(part.trial)
+        with (
+            writer.block(f"if ({self._limits[inner]} < {self._extents[inner]})" if is_tail else ""),
+            ExitStack() as blocks,
+        ):
+            for counter in list(self._extents)[:-1]:
+                blocks.enter_context(writer.block(self._header(part, counter)))
+            for pointers in contiguous:
+                self._rebase(body, part, pointers)
+            for value in self._outputs if is_tail and not stage.has(*ir.EFFECTS) else ():
+                if inner not in part.trial.varies[value, self._index]:
+                    body.element(value, self._index)
+            if not stage.serial and not (stage.guarded and exact):
+                writer.line(SIMD + (" reduction(&:ordinary)" if stage.guarded else ""))
+            with writer.block(self._header(part, inner)):
+                self._statements(body)
+
+    def _rebase(self, body: Body, part: _Part, pointers: ir.Value) -> None:
+        """Makes a row of pointers its first plus the counter, which the C compiler can follow in any index type."""
+        if (pointers, self._index) in part.trial.known:
+            first = body.element(pointers, self._row_start(self._index))
+            if first is not None:
+                body.define(pointers, self._index, f"({self._writer.variable(pointers.type, first)} + {self._inner})")
+
+    def _statements(self, body: Body) -> None:
+        for op in self._stage.ops:
+            if op.name == "store":
+                body.store(op, self._index)
+            elif op.name in ("load", "atomic"):  # Not at its first use, which may follow a store to the same place.
+                body.element(op.result, self._index)
+        # All outputs are computed before any is written, since one may replace an array that another reads.
+        elements = {value: body.element(value, self._index) for value in self._outputs}
+        names = {value: body.writer.let(value.type, text) for value, text in elements.items() if text is not None}
+        for value, name in names.items():
+            body.writer.line(f"{self._outputs[value]}[{position(value.shape, self._index)}] = {name};")
+            body.has_effect = True

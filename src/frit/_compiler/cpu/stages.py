@@ -1,0 +1,168 @@
+"""Sorts a region's operations into stages: loop nests over one shape, and the control, folds and products between."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from frit._compiler import c_math, ir
+from frit._compiler.cpu.tiles import Tiles
+from frit._compiler.passes.contraction import is_zero
+
+# A longer chain of dependent instructions leaves the processor idle, since it cannot see the next turn of the loop.
+# One such cut shows a kernel to be bound by latency, and its later chains are kept shorter.
+LONGEST_CHAIN, SHORT_CHAIN = 80, 24
+_LATENCIES = dict.fromkeys((*ir.MATH, *ir.APPROXIMATE), 20)
+_LATENCIES |= dict.fromkeys(("div", "sqrt", "rsqrt", "fast_div", "fast_sqrt"), 4)
+_LATENCIES |= dict.fromkeys(("fabs", "floor", "ceil", "trunc", "rint", "copysign", "fma", "fmax", "fmin"), 1)
+_LATENCIES |= dict.fromkeys(("copy", "store"), 0)
+
+
+@dataclass(eq=False)
+class Stage:
+    """`shape` is None for a stage of one operation that works on whole arrays. `after` has the scalar work that waits
+    for the stage.
+    """
+
+    shape: ir.Shape | None
+    ops: list[ir.Op] = field(default_factory=list)
+    after: list[ir.Op] = field(default_factory=list)
+    guarded: bool = False  # whether it may have to be run again with exact functions, which forbids it any effect
+    serial: bool = False  # whether it has one operation, which goes element by element
+
+    def has(self, *names: str) -> bool:
+        return any(op.name in names for op in self.ops)
+
+
+class Plan(NamedTuple):
+    stages: list[Stage]
+    homes: dict[ir.Value, ir.Value]  # the tiles that are written into the array of a target
+    last_reads: dict[ir.Value, int]  # the last stage to read each stored tile
+
+
+def _inputs_of(op: ir.Op) -> list[ir.Value]:
+    """Its operands, and what its regions read."""
+    inner = [value for region in op.regions for nested in region.walk() for value in nested.operands]
+    yielded = [value for region in op.regions for nested in region.regions() for value in nested.yields]
+    return [*op.operands, *inner, *yielded]
+
+
+class _Stager:
+    def __init__(self, tiles: Tiles) -> None:
+        self.tiles = tiles
+        self.plan = Plan([Stage(None)], {}, {})
+        self.stages = self.plan.stages
+        self._made: dict[ir.Value, int] = {}  # the stage in or after which a value is made
+        self._chain: dict[ir.Value, int] = {}
+        self._longest = LONGEST_CHAIN
+        self._last_load = self._last_store = 0
+
+    def _stage_of(self, value: ir.Value) -> int:
+        return self._made.get(value, 0)
+
+    def _copy(self, value: ir.Value, rewrites: bool = False) -> ir.Value:
+        """`copy` is this emitter's own operation, which gives a tile an array."""
+        copy = ir.Value(value.type, value.shape)
+        self._place(ir.defined("copy", [value], copy), rewrites)
+        return copy
+
+    def _stored(self, value: ir.Value) -> ir.Value:
+        return value if value.size == 1 or self.tiles.is_stored(value) else self._copy(value)
+
+    def add(self, op: ir.Op) -> None:
+        if op.name in ("for", "while"):  # A loop writes over the arrays that it is given.
+            op.operands = tuple(value if value.size == 1 else self._copy(value) for value in op.operands)
+        elif op.name == "dot":  # One that starts from zero is left without its sum.
+            op.operands = tuple(map(self._stored, op.operands[: 2 if is_zero(op.operands[2]) else 3]))
+        elif op.name in ir.FOLDS:
+            op.operands = tuple(map(self._stored, op.operands))
+        if op.name != "barrier":  # One thread runs the whole program, in order.
+            self._place(op)
+
+    def _place(self, op: ir.Op, rewrites: bool = False) -> None:
+        inputs = _inputs_of(op)
+        stores = op.name in ir.EFFECTS or op.name in ir.CONTROL
+        floor = max(self._last_store, self._last_load) if stores else self._last_store if op.name == "load" else 0
+        place = max([floor, *map(self._stage_of, inputs)])
+        if op.regions or op.name == "dot":
+            self.stages.append(Stage(None, [op]))
+            place = len(self.stages) - 1
+        elif (shaped := (op.results or op.operands)[0]).size == 1:
+            self.stages[place].after.append(op)
+        elif not op.results or self.tiles.is_stored(shaped):
+            place = self._nest(op, shaped.shape, len(self.stages) - 1 if rewrites else floor, stores or rewrites)
+        else:
+            inputs = []  # Its sources are read where it is.
+        self._made.update(dict.fromkeys(op.results, place))
+        for source in frozenset().union(*map(self.tiles.sources, inputs)):
+            self.plan.last_reads[source] = max(self.plan.last_reads.get(source, 0), place)
+        if op.name == "load":
+            self._last_load = max(self._last_load, place)
+        if stores:
+            self._last_store = place
+
+    def _clashes(self, op: ir.Op, writes: bool, stage: Stage) -> bool:
+        """Whether the operation has to come after the whole stage."""
+        if (writes and stage.guarded) or (op.name in c_math.GUARDED and stage.has(*ir.EFFECTS)):
+            return True
+        if not writes and op.name != "load":
+            return False
+        rivals = ir.EFFECTS | {"load"} if writes else ir.EFFECTS
+        # Only in a fused kernel are the elements of two accesses known to be independent.
+        overlaps = not self.tiles.fused and op.name != "copy" and stage.has(*rivals)
+        return overlaps or any(scalar.name in rivals for scalar in stage.after)
+
+    def _nest(self, op: ir.Op, shape: ir.Shape, floor: int, writes: bool) -> int:
+        # Only an operand that is used element for element can come from the same nest.
+        direct = [value for value in op.operands if self.tiles.is_stored(value)]
+        floor = max([floor, *(self._stage_of(value) + (value not in direct) for value in op.operands)])
+        # A store of many elements to one address would keep its whole loop from being vectorised.
+        serial = op.name == "atomic" or (
+            op.name == "store" and all(self.tiles.is_constant(op.operands[0], axis) for axis in range(len(shape)))
+        )
+        latency = _LATENCIES.get(op.name, 1)
+        for place in range(len(self.stages) - 1, floor - 1, -1):
+            stage = self.stages[place]
+            if stage.shape != shape or stage.serial or serial:
+                continue
+            chain = latency + max((self._chain[v] for v in direct if self._stage_of(v) == place), default=0)
+            if latency and chain > self._longest:
+                self._longest = SHORT_CHAIN
+            elif not self._clashes(op, writes, stage):
+                return self._put(op, place, chain)
+            break
+        self.stages.append(Stage(shape, serial=serial))
+        return self._put(op, len(self.stages) - 1, latency)
+
+    def _put(self, op: ir.Op, place: int, chain: int) -> int:
+        self.stages[place].ops.append(op)
+        self.stages[place].guarded |= op.name in c_math.GUARDED
+        self._chain.update(dict.fromkeys(op.results, chain))
+        return place
+
+    def _can_overwrite(self, product: ir.Value, target: ir.Value) -> bool:
+        """Whether a `dot` of this region may put its result straight into the target's array."""
+        if product.op is None or product.op.name != "dot" or product not in self._made or product in self.plan.homes:
+            return False
+        return target not in product.op.operands[:2] and self.plan.last_reads.get(target, 0) <= self._made[product]
+
+    def rewrite(self, moves: dict[ir.Value, ir.Value]) -> None:
+        """Ends the region by writing a tile into each target's array, after all that reads the old contents."""
+
+        def reads_target(value: ir.Value) -> bool:
+            return not self.tiles.sources(value).isdisjoint(moves)
+
+        moves = {old: self._copy(new) if reads_target(new) else new for old, new in moves.items()}
+        # A tile that is read across elements must not be overwritten by the nest that reads it.
+        if any(reads_target(v) and not self.tiles.is_stored(v) for op in self.stages[-1].ops for v in op.operands):
+            self.stages.append(Stage(None))
+        for old, new in moves.items():
+            self.plan.homes[new if self._can_overwrite(new, old) else self._copy(new, rewrites=True)] = old
+
+
+def plan_region(region: ir.Region, targets: Sequence[ir.Value], tiles: Tiles) -> Plan:
+    """The tiles that the region yields end up in the arrays of `targets`."""
+    stager = _Stager(tiles)
+    for op in region.ops:
+        stager.add(op)
+    stager.rewrite({old: new for old, new in zip(targets, region.yields) if old.size > 1 and new is not old})
+    return stager.plan
