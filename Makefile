@@ -19,7 +19,7 @@ demo: .venv/installed-demo
 	@cmp $(PICTURES)/python.png $(PICTURES)/frit.png
 	@echo; echo "$(PICTURES)/python.png and $(PICTURES)/frit.png are the same, byte for byte."
 
-test: .venv/installed-test
+test: .venv/installed-test .venv/liger
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -29,6 +29,11 @@ test: .venv/installed-test
 # The stem is the name of an extra in pyproject.toml.
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*$(CUDA)]'
+	@touch $@
+
+# Only its kernels are tested. The `test` extra has all that they need.
+.venv/liger: Makefile | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps liger-kernel==0.8.7
 	@touch $@
 
 $(BIN)/pip:

@@ -24,5 +24,9 @@ class Settings:
     def fallback(self) -> str:
         return _choice("FRIT_FALLBACK", "warn", "error")
 
+    @cached_property
+    def check(self) -> bool:
+        return _choice("FRIT_CHECK", "0", "1") == "1"
+
 
 settings = Settings()

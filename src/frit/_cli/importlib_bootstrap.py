@@ -1,34 +1,35 @@
-"""Redirects `numpy` for some importers only, by wrapping `__import__` and `importlib.import_module`.
+"""Redirects a library for some importers only, by wrapping `__import__` and its relatives in `importlib`.
 
-`sys.modules["numpy"]` stays the real NumPy. The wrappers see every import in the process, so they must not show:
-`warnings` and `logging` skip the frames of a file with this one's name, and each takes itself out of tracebacks.
+`sys.modules` keeps the real library under its name. The wrappers see every import in the process, so they must not
+show: `warnings` and `logging` skip the frames of a file with this one's name, and each takes itself out of tracebacks.
 """
 
 import builtins
 import importlib
+import importlib.util
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from types import FrameType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from frit._cli.doors import NUMPY
-from frit._cli.own_code import OwnCode
 
-_DOOR = f"frit.{NUMPY}"
-
-
-def _is_numpy(name: object) -> bool:
-    return isinstance(name, str) and name.partition(".")[0] == NUMPY
+# (an importer's module name, its file) -> whether it gets the door
+Rule = Callable[[str, str], bool]
+Found = TypeVar("Found")
 
 
-def _is_own(own_code: OwnCode, namespace: object, frame: FrameType | None) -> bool:
-    """Whether the importer is the user's. Text run by `exec` in a bare namespace belongs to the code that ran it."""
+def _gets_door(rules: Mapping[str, Rule], name: object, namespace: object, frame: FrameType | None) -> bool:
+    """Text run by `exec` in a bare namespace belongs to the code that ran it."""
+    rule = rules.get(name.partition(".")[0]) if isinstance(name, str) else None
+    if rule is None:
+        return False
     while True:
         if isinstance(namespace, dict):
             module, file = namespace.get("__name__"), namespace.get("__file__")
             if isinstance(file, str):
-                return own_code.includes(str(module), file)
+                return rule(str(module), file)
             if module == "__main__":  # `python -c`, or standard input
                 return True
         if frame is None:
@@ -41,7 +42,7 @@ def _drop_own_frame(error: BaseException) -> None:
     error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
 
 
-def _wrap_import(real: Callable[..., ModuleType], own_code: OwnCode) -> Callable[..., ModuleType]:
+def _wrap_import(real: Callable[..., ModuleType], rules: Mapping[str, Rule]) -> Callable[..., ModuleType]:
     @wraps(real)
     def redirecting_import(
         name: str,
@@ -51,14 +52,16 @@ def _wrap_import(real: Callable[..., ModuleType], own_code: OwnCode) -> Callable
         level: int = 0,
     ) -> ModuleType:
         try:
-            if level or not _is_numpy(name) or not _is_own(own_code, globals, sys._getframe().f_back):
+            if level or not _gets_door(rules, name, globals, sys._getframe().f_back):
                 return real(name, globals, locals, fromlist, level)
             if fromlist:
                 return real(f"frit.{name}", globals, locals, fromlist)
             # An import statement passes None. C code, such as pickle's, calls with an empty list and the globals of
             # whichever frame is on top, drops the result, and takes the real module from `sys.modules`.
-            real(f"frit.{name}" if fromlist is None else name)
-            return real(_DOOR).numpy
+            door = name.partition(".")[0]
+            wants_real = fromlist is not None if door == NUMPY else isinstance(fromlist, list)
+            real(name if wants_real else f"frit.{name}")
+            return getattr(real(f"frit.{door}"), door)
         except BaseException as error:
             _drop_own_frame(error)
             raise
@@ -66,23 +69,27 @@ def _wrap_import(real: Callable[..., ModuleType], own_code: OwnCode) -> Callable
     return redirecting_import
 
 
-def _wrap_import_module(real: Callable[..., ModuleType], own_code: OwnCode) -> Callable[..., ModuleType]:
+def _wrap_by_name(real: Callable[..., Found], rules: Mapping[str, Rule]) -> Callable[..., Found]:
     @wraps(real)
-    def redirecting_import_module(name: str, package: str | None = None) -> ModuleType:
+    def redirecting(name: str, package: str | None = None) -> Found:
         try:
-            if _is_numpy(name) and _is_own(own_code, None, sys._getframe().f_back):
+            caller = sys._getframe().f_back
+            if _gets_door(rules, name, None, caller):
                 name = f"frit.{name}"
-            elif _is_numpy(package) and name.startswith(".") and _is_own(own_code, None, sys._getframe().f_back):
+            elif _gets_door(rules, package, None, caller) and name.startswith("."):
                 package = f"frit.{package}"
             return real(name, package)
         except BaseException as error:
             _drop_own_frame(error)
             raise
 
-    return redirecting_import_module
+    return redirecting
 
 
-def redirect_numpy(own_code: OwnCode) -> None:
-    builtins.__import__ = _wrap_import(builtins.__import__, own_code)
-    importlib.__import__ = _wrap_import(importlib.__import__, own_code)
-    importlib.import_module = _wrap_import_module(importlib.import_module, own_code)
+def redirect(rules: Mapping[str, Rule]) -> None:
+    builtins.__import__ = _wrap_import(builtins.__import__, rules)
+    importlib.__import__ = _wrap_import(importlib.__import__, rules)
+    importlib.import_module = _wrap_by_name(importlib.import_module, rules)
+    # NumPy is always installed, and those who look for it want its files.
+    optional = {door: rule for door, rule in rules.items() if door != NUMPY}
+    importlib.util.find_spec = _wrap_by_name(importlib.util.find_spec, optional)

@@ -10,7 +10,7 @@ from frit._config import settings
 
 def check_settings() -> None:
     """Raises now what the program would meet at its first array. Usual values need neither NumPy nor a device."""
-    _ = settings.jit, settings.fallback
+    _ = settings.jit, settings.fallback, settings.check
     names = ["cpu"] if os.environ.get("FRIT_THREADS") else []
     if settings.device not in (None, "cpu") and not _is_card(settings.device):
         names.append(settings.device)

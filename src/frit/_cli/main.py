@@ -33,7 +33,7 @@ def run(
     script: str,
     args: tuple[str, ...],
 ) -> None:
-    """Run a Python program with frit in place of NumPy or CuPy.
+    """Run a Python program with frit in place of NumPy, CuPy or Triton.
 
     Everything after SCRIPT belongs to the script.
     """

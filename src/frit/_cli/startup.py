@@ -6,7 +6,8 @@ import sys
 
 from frit._cli import importlib_bootstrap, shutdown
 from frit._cli.aliases import AliasFinder
-from frit._cli.doors import NUMPY
+from frit._cli.distribution import TritonDistribution
+from frit._cli.doors import KEEP_REAL_TRITON, NUMPY, TRITON
 from frit._cli.orders import Orders
 from frit._cli.own_code import OwnCode
 from frit._cli.scan import scan_program
@@ -18,9 +19,15 @@ def start() -> None:
     if NUMPY in orders.doors:
         orders = _fit_to_program(orders, is_first)
         orders.write()
+    rules: dict[str, importlib_bootstrap.Rule] = {}
     if NUMPY in orders.doors:
-        importlib_bootstrap.redirect_numpy(OwnCode(orders.script, orders.also))
-    sys.meta_path.insert(0, AliasFinder([door for door in orders.doors if door != NUMPY]))
+        rules[NUMPY] = OwnCode(orders.script, orders.also).includes
+    if TRITON in orders.doors:
+        rules[TRITON] = lambda module, file: module.partition(".")[0] not in KEEP_REAL_TRITON
+        sys.meta_path.insert(0, TritonDistribution())
+    if rules:
+        importlib_bootstrap.redirect(rules)
+    sys.meta_path.insert(0, AliasFinder([door for door in orders.doors if door not in rules]))
 
     # Handlers run in reverse order, so these come after all of the program's.
     if orders.profile and is_first:

@@ -1,1 +1,1 @@
-"""`jit`: specialisation, autotuning and argument packing for kernels in the tile language."""
+"""Launches kernels that are written in the tile language: specialisation, argument packing and autotuning."""

@@ -38,6 +38,7 @@ class Context:
         count = check(driver.cuDeviceGetCount())
         if index >= count:
             raise ValueError(f"expected a card's number below {count}, the count of visible cards; got cuda:{index}")
+        self.has_siblings = count > 1
         self._card = check(driver.cuDeviceGet(index))
         self._handle = check(driver.cuDevicePrimaryCtxRetain(self._card))
         self.enter()
@@ -54,6 +55,9 @@ class Context:
         result = driver.cuCtxSetCurrent(self._handle)
         if result[0]:
             check(result)
+
+    def is_current(self) -> bool:
+        return int(check(driver.cuCtxGetCurrent())) == int(self._handle)
 
     def attribute(self, name: str) -> int:
         attribute = getattr(driver.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")

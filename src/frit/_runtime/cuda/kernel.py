@@ -1,7 +1,6 @@
 """A kernel loaded on a card."""
 
 import ctypes
-from functools import partial
 from typing import Any
 
 from cuda.bindings import driver
@@ -12,8 +11,8 @@ from frit._runtime.device import Source
 _SHARED_BYTES_BY_DEFAULT = 48 * 1024
 
 
-def _unload(stream: Any, module: Any) -> None:
-    driver.cuStreamSynchronize(stream)
+def _unload(module: Any) -> None:
+    driver.cuCtxSynchronize()  # It may still be running, on any library's stream.
     driver.cuModuleUnload(module)
 
 
@@ -26,7 +25,7 @@ class Kernel:
         self.name, _, self.threads, self.shared_bytes = source
         context.enter()
         module = check(driver.cuModuleLoadData(cubin))
-        context.destroy_with(self, partial(_unload, context.stream), module)
+        context.destroy_with(self, _unload, module)
         self.function = check(driver.cuModuleGetFunction(module, source.name.encode()))
         if self.shared_bytes > _SHARED_BYTES_BY_DEFAULT:
             most = context.attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")
@@ -37,3 +36,7 @@ class Kernel:
         # The driver wants an array of pointers to the parameters. There is one parameter, so this pointer is the array.
         self.arguments = ctypes.c_char_p()
         self.parameters = ctypes.addressof(self.arguments)
+
+    def attribute(self, name: str) -> int:
+        attribute = getattr(driver.CUfunction_attribute, f"CU_FUNC_ATTRIBUTE_{name}")
+        return check(driver.cuFuncGetAttribute(attribute, self.function))

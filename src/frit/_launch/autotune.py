@@ -1,0 +1,215 @@
+"""Chooses among configurations by timing them, once for each key, and keeps the choice on disk."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from frit._compiler.language.errors import CompileTimeAssertionFailure
+from frit._compiler.language.function import JitFunction
+from frit._config import settings
+from frit._launch.arrays import TensorWrapper
+from frit._launch.compiled import load_all
+from frit._launch.config import Config
+from frit._launch.errors import AutotunerError, OutOfResources
+from frit._launch.interface import KernelInterface
+from frit._launch.placement import Placement
+from frit._launch.timing import measure
+from frit._memo import Memo
+from frit._toolchain import cache
+
+Named = dict[str, Any]
+Hook = Callable[..., object]
+
+_WARMUP_MS, _REP_MS = 5, 25
+_CHOICES_KEPT = 4096
+_PRUNING = ("early_config_prune", "perf_model", "top_k")
+
+
+def _arrays(named: Named, names: Iterable[str]) -> list[Any]:
+    """In a form that can be assigned to, whatever their library."""
+    arrays = [named[name] for name in names if named.get(name) is not None]
+    arrays = [array.base if isinstance(array, TensorWrapper) else array for array in arrays]
+    return [array.detach() if hasattr(array, "detach") else array for array in arrays]
+
+
+class Autotuner(KernelInterface[Any]):
+    """`use_cuda_graph` is a hint on how to time."""
+
+    def __init__(
+        self,
+        fn: KernelInterface[Any],
+        arg_names: list[str],
+        configs: Sequence[Config],
+        key: Sequence[str],
+        reset_to_zero: Sequence[str] | None = None,
+        restore_value: Sequence[str] | None = None,
+        pre_hook: Hook | None = None,
+        post_hook: Hook | None = None,
+        prune_configs_by: Named | None = None,
+        warmup: float | None = None,
+        rep: float | None = None,
+        use_cuda_graph: bool = False,
+        do_bench: Callable[..., Any] | None = None,
+        cache_results: bool = True,
+    ) -> None:
+        self.fn, self.arg_names, self.keys = fn, arg_names, key
+        self.configs = list(configs) or [Config({})]
+        self.reset_to_zero, self.restore_value = list(reset_to_zero or ()), list(restore_value or ())
+        self.pre_hook, self.post_hook = pre_hook, post_hook
+        self.cache_results, self.use_cuda_graph = cache_results, use_cuda_graph
+        self.cache: Memo[tuple[Any, ...], Config] = Memo(_CHOICES_KEPT)
+        self.configs_timings: dict[Config, float] = {}  # in milliseconds, from the last tuning
+        self._pruning, self._do_bench = prune_configs_by or {}, do_bench
+        self._durations = (_WARMUP_MS if warmup is None else warmup, _REP_MS if rep is None else rep)
+        self._function: Any = fn
+        while not isinstance(self._function, JitFunction):
+            self._function = self._function.fn
+        self.base_fn = self._function.fn
+        if unknown := {*self.reset_to_zero, *self.restore_value} - set(arg_names):
+            raise ValueError(f"autotune expected names of the parameters of {self.base_fn.__name__}; got {unknown}")
+        if unknown := set(self._pruning) - set(_PRUNING):
+            raise ValueError(f"expected the keys of prune_configs_by to be among {_PRUNING}; got {unknown}")
+
+    def run(self, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> Any:
+        named = dict(zip(self.arg_names, args)) | kwargs
+        if warmup:
+            configs = self._pruned(args, kwargs)
+            return [
+                self.fn.run(*args, grid=grid, warmup=True, **self._keywords(each, named, kwargs)) for each in configs
+            ]
+        config = self.configs[0]
+        if len(self.configs) > 1:
+            key = self._key(named)
+            config = self.cache.get(key) or self.cache.keep(key, self._choose(key, grid, args, kwargs))
+        self.best_config = config
+        return self.fn.run(*args, grid=grid, warmup=False, **self._keywords(config, named, kwargs))
+
+    def _key(self, named: Named) -> tuple[Any, ...]:
+        """The user's keys, then what tells one element type or device from another."""
+        arrays = [value for value in named.values() if hasattr(value, "dtype")]
+        kinds = [(array.dtype, getattr(array, "is_cuda", type(array))) for array in arrays]
+        return (*[named[name] for name in self.keys if name in named], *kinds, settings.device)
+
+    def _keywords(self, config: Config, named: Named, kwargs: Named) -> Named:
+        """For a launch with this configuration, after its hook has run."""
+        chosen = config.all_kwargs()
+        if not named.keys().isdisjoint(config.kwargs):
+            both = ", ".join(sorted(named.keys() & config.kwargs.keys()))
+            raise ValueError(f"autotuning chooses {both} for {self.base_fn.__name__}, so the call may not give it")
+        if config.pre_hook is not None:
+            config.pre_hook(named | chosen)
+        return chosen | kwargs
+
+    def _pruned(self, args: tuple[Any, ...], kwargs: Named) -> list[Config]:
+        configs, positional = self.configs, dict(zip(self.arg_names, args))
+        prune, model, top = (self._pruning.get(name) for name in _PRUNING)
+        if prune is not None:
+            configs = list(prune(configs, positional, **kwargs))
+            if not configs:
+                raise AutotunerError(f"early_config_prune left no configuration of {self.base_fn.__name__}")
+        if model is not None and top is not None:
+            if not isinstance(top, int) and not (isinstance(top, float) and top <= 1):
+                raise TypeError(f"expected top_k to be a count, or a fraction of at most 1.0; got {top!r}")
+            count = top if isinstance(top, int) else int(top * len(self.configs))
+            configs = sorted(configs, key=lambda each: model(**positional | each.all_kwargs() | kwargs))[
+                : max(count, 1)
+            ]
+        return configs
+
+    def _choose(self, key: tuple[Any, ...], grid: Any, args: tuple[Any, ...], kwargs: Named) -> Config:
+        named, configs = dict(zip(self.arg_names, args)) | kwargs, self._pruned(args, kwargs)
+        kernels, failures, entry, best = {}, [], None, None
+        # The first that compiles says which device this is, and so where an earlier process left its choice.
+        for config in configs:
+            try:
+                kernels[config], placement = self.fn._prepare(grid, args, self._keywords(config, named, kwargs))
+            except (OutOfResources, CompileTimeAssertionFailure) as error:
+                failures.append(error)
+                continue
+            if entry is None and self.cache_results:
+                entry = self._entry(key, configs, placement)
+                if best := self._recalled(entry, configs, grid, args, kwargs):
+                    break
+        if not kernels:
+            raise failures[0]
+        if best is None:
+            load_all(kernels.values())
+            timings = {config: self._time(config, placement, grid, args, kwargs) for config in kernels}
+            self.configs_timings = {config: timings.get(config, math.inf) for config in configs}
+            best = min(timings, key=timings.__getitem__)
+            if entry is not None:
+                cache.write(entry, str(best).encode())
+        self._zero(named)
+        if self.pre_hook is not None:
+            self.pre_hook(named | best.all_kwargs(), reset_only=True)
+        return best
+
+    def _entry(self, key: tuple[Any, ...], configs: list[Config], placement: Placement) -> str:
+        source = "".join(self._function.source_lines[0])
+        return cache.key("autotune", source, repr(key), repr(configs), repr(placement.device.target))
+
+    def _recalled(
+        self, entry: str, configs: list[Config], grid: Any, args: tuple[Any, ...], kwargs: Named
+    ) -> Config | None:
+        """The choice on disk, unless the kernel or the compiler has changed so that it no longer fits."""
+        kept = cache.read(entry)
+        config = next((config for config in configs if str(config).encode() == kept), None)
+        if config is not None:
+            try:
+                self.fn._prepare(grid, args, self._keywords(config, dict(zip(self.arg_names, args)) | kwargs, kwargs))
+            except (OutOfResources, CompileTimeAssertionFailure):
+                return None
+        return config
+
+    def _zero(self, named: Named) -> None:
+        for array in _arrays(named, self.reset_to_zero):
+            array[...] = 0
+
+    def _trial(self, config: Config, grid: Any, args: tuple[Any, ...], kwargs: Named) -> None:
+        named = dict(zip(self.arg_names, args)) | kwargs
+        keywords = self._keywords(config, named, kwargs)
+        self._zero(named)
+        if self.pre_hook is not None:
+            self.pre_hook(named | keywords)
+        restored = _arrays(named, self.restore_value)
+        originals = [array.clone() if hasattr(array, "clone") else array.copy() for array in restored]
+        failure = None
+        try:
+            self.fn.run(*args, grid=grid, warmup=False, **keywords)
+        except Exception as error:
+            failure = error
+            raise
+        finally:
+            for array, original in zip(restored, originals):
+                array[...] = original
+            if self.post_hook is not None:
+                self.post_hook(named | keywords, exception=failure)
+
+    def _time(self, config: Config, placement: Placement, grid: Any, args: tuple[Any, ...], kwargs: Named) -> float:
+        trial = partial(self._trial, config, grid, args, kwargs)
+        if self._do_bench is not None:
+            result = self._do_bench(trial, quantiles=(0.5, 0.2, 0.8))
+            return result[0] if isinstance(result, Sequence) else result
+        times = sorted(measure(trial, placement, *self._durations))
+        return times[len(times) // 2]
+
+
+def autotune(
+    configs: Sequence[Config],
+    key: Sequence[str],
+    prune_configs_by: Named | None = None,
+    reset_to_zero: Sequence[str] | None = None,
+    restore_value: Sequence[str] | None = None,
+    pre_hook: Hook | None = None,
+    post_hook: Hook | None = None,
+    warmup: float | None = None,
+    rep: float | None = None,
+    use_cuda_graph: bool = False,
+    do_bench: Callable[..., Any] | None = None,
+    cache_results: bool = True,
+) -> Callable[[KernelInterface[Any]], Autotuner]:
+    """Times `configs` whenever the arguments named in `key` take new values, and launches the fastest."""
+    hooks = (reset_to_zero, restore_value, pre_hook, post_hook)
+    timing = (warmup, rep, use_cuda_graph, do_bench)
+    return lambda fn: Autotuner(fn, fn.arg_names, configs, key, *hooks, prune_configs_by, *timing, cache_results)

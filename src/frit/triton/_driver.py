@@ -1,0 +1,71 @@
+"""Triton's questions about the device, answered for the one that frit uses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from types import SimpleNamespace
+from typing import Any
+
+from frit._launch.placement import Placement
+from frit._launch.timing import current_placement
+from frit._runtime.devices import get_device
+from frit.triton._bench import do_bench
+
+_CARD_PROPERTIES = {
+    "max_num_regs": "MAX_REGISTERS_PER_BLOCK",
+    "sm_clock_rate": "CLOCK_RATE",
+    "mem_clock_rate": "MEMORY_CLOCK_RATE",
+    "mem_bus_width": "GLOBAL_MEMORY_BUS_WIDTH",
+}
+_REGISTERS = 1 << 16  # No limit applies without a card, so formulas for occupancy get that of a card.
+
+
+@dataclass(frozen=True)
+class GPUTarget:
+    backend: str  # "cuda", or "cpu"
+    arch: int | str
+    warp_size: int
+
+
+def get_device_properties(device: int) -> dict[str, int]:
+    placement = current_placement()
+    if placement.card is not None:
+        placement = Placement(get_device(f"cuda:{device}"))
+    target, card = placement.device.target, placement.card
+    return {
+        "max_shared_mem": max(target.shared_bytes, 1),
+        "multiprocessor_count": target.processors,
+        "warpSize": target.lanes,
+        "max_num_regs": _REGISTERS,
+        **({} if card is None else {key: card.attribute(name) for key, name in _CARD_PROPERTIES.items()}),
+    }
+
+
+class Driver:
+    utils = SimpleNamespace(get_device_properties=get_device_properties)
+
+    def get_current_target(self) -> GPUTarget:
+        device = current_placement().device
+        return GPUTarget("cpu" if device.is_host else "cuda", device.target.capability, device.target.lanes)
+
+    def get_current_device(self) -> int:
+        card = current_placement().card
+        return 0 if card is None else int(card.name.partition(":")[2])
+
+    def get_current_stream(self, device: int | None = None) -> int:
+        if device not in (None, self.get_current_device()):
+            raise NotImplementedError(f"frit knows the stream of the current device only, and that is not {device}")
+        placement = current_placement()
+        return 0 if placement.card is None else int(placement.card.streams.of(placement.stream))
+
+    def get_active_torch_device(self) -> Any:
+        torch = import_module("torch")
+        if current_placement().card is None or not torch.cuda.is_available():
+            return torch.device("cpu")
+        return torch.device("cuda", self.get_current_device())
+
+    def get_benchmarker(self) -> Callable[..., Any]:
+        return do_bench
+
+
+driver = SimpleNamespace(active=Driver())

@@ -1,0 +1,43 @@
+"""frit's own arrays as the arguments of kernels."""
+
+from frit._graph.value import Value, is_writable, locate
+from frit._launch.arrays import ALIGNMENT, Array, Span, element_of
+from frit._runtime.device import Buffer
+
+
+class OwnArray(Array):
+    """It holds neither the node nor the buffer, since a write goes in place only when nothing else does."""
+
+    def __init__(self, value: Value) -> None:
+        form = value._form
+        self._value, self.element, self.place = value, element_of(form.dtype), form.device.name
+        self.writable = is_writable(value)
+        if locate(value)[0].buffer is None:
+            from frit._graph.evaluate import evaluate  # A program that has no such arrays needs no engine.
+
+            evaluate([value])
+
+    def _locate(self) -> tuple[Buffer, int]:
+        """The buffer, and the byte at which the array starts."""
+        node, offset = locate(self._value)
+        assert node.buffer is not None
+        return node.buffer, offset * self._value._form.dtype.itemsize
+
+    @property
+    def address(self) -> int:  # type: ignore[override]
+        buffer, start = self._locate()
+        return buffer.address + start
+
+    def is_aligned(self) -> bool:
+        """Also after a move to another buffer."""
+        buffer, start = self._locate()
+        return (buffer.address | start) % ALIGNMENT == 0
+
+    def claim(self) -> None:
+        from frit._graph.write import own_buffer
+
+        own_buffer(self._value)
+
+    def span(self) -> Span:
+        form, address = self._value._form, self.address
+        return address + form.low * form.dtype.itemsize, address + form.high * form.dtype.itemsize
