@@ -5,11 +5,10 @@ from itertools import islice
 import numpy as np
 import pytest
 from engine.support import assert_same, counting, whole_numbers
+from engines import using
 
 import frit
 import frit.cupy as cp
-
-pytestmark = pytest.mark.usefixtures("compiled")
 
 
 def assert_reuses(program, first, later, new_plans=False):
@@ -28,11 +27,11 @@ def centred(xp, a):
     return shifted * shifted.sum(axis=0)
 
 
-def test_new_data():
+def test_new_data(compiled):
     assert_reuses(lambda xp, seed: centred(xp, xp.array(whole_numbers((40, 50), seed=seed))), 0, range(1, 6))
 
 
-def test_new_scalars():
+def test_new_scalars(compiled):
     def program(xp, number):
         a = xp.array(whole_numbers(100))
         return xp.where(a > number, a * number, xp.full(100, number, "float32")) + 0.5
@@ -40,16 +39,16 @@ def test_new_scalars():
     assert_reuses(program, 0.25, [0.0, -0.0, 1.0, 2.0, -1.0, 1e30, float("nan")])
 
 
-def test_new_integers():
+def test_new_integers(compiled):
     assert_reuses(lambda xp, n: xp.array(np.arange(100)) // n + n, 3, [1, 2, -1, 127, 128, 2**40])
 
 
-def test_new_rows():
+def test_new_rows(compiled):
     table = whole_numbers((30, 64))
     assert_reuses(lambda xp, i: xp.array(table)[i] * 2, 1, range(2, 30))
 
 
-def test_writes_to_new_rows():
+def test_writes_to_new_rows(compiled):
     def program(xp, i):
         table = xp.array(whole_numbers((30, 64)))
         table[i] = table[i - 1] + 1
@@ -69,12 +68,12 @@ def test_writes_to_new_rows():
     ],
     ids=["aligned", "unaligned", "sums of rows", "rows gone over twice", "differences"],
 )
-def test_new_sizes(program, shapes):
+def test_new_sizes(compiled, program, shapes):
     first, *later = shapes
     assert_reuses(lambda xp, shape: program(xp, xp.array(whole_numbers(shape))), first, later, new_plans=True)
 
 
-def test_a_loop_that_reads_its_state_settles_on_its_plans():
+def test_a_loop_that_reads_its_state_settles_on_its_plans(compiled):
     def orbit(xp):
         x, velocity = xp.arange(100.0), xp.zeros(100)
         while True:
@@ -97,9 +96,10 @@ def five_kernels(xp, a, number):
     return a
 
 
-def test_a_hot_plan_replays_with_fresh_scalars_and_arrays(compiled):
+@pytest.mark.parametrize("where", ["always", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_a_hot_plan_replays_with_fresh_scalars_and_arrays(where):
     kept = []
-    with counting() as spent:
+    with using(where), counting() as spent:
         for turn in range(8):
             a = whole_numbers((40, 40), seed=turn)
             kept.append((five_kernels(cp, cp.array(a), turn + 0.5), five_kernels(np, a, turn + 0.5)))
@@ -107,5 +107,4 @@ def test_a_hot_plan_replays_with_fresh_scalars_and_arrays(compiled):
     for result, wanted in kept:
         assert_same(result, wanted)
     assert spent.plans <= 1
-    if compiled == "cuda":
-        assert spent.replays >= 5
+    assert spent.replays >= 5 if where == "cuda" else spent.launches >= 40
