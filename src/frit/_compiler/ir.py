@@ -176,5 +176,6 @@ class Kernel:
     warps: int = 4
     stages: int = 3  # how many turns of a loop may have their operands of `dot` in flight at once
     fused: bool = False
+    contracted: bool = True  # False keeps products and sums apart in a kernel that is not `fused`
     # A power of two that divides a parameter: an integer's value, or a pointer's address in bytes.
     divisors: dict[Value, int] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """How a `dot` is done on a card: by which instruction, in which layouts, and from what arrangement of shared memory."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from frit._compiler import ir
@@ -92,6 +93,26 @@ class SharedTile(NamedTuple):
         places = {bit: self.itemsize << n for n, bit in enumerate([*along[:within], *across, *along[within:]])}
         chunks = max(self.row_bytes // 16 - 1, 0) if self.swizzled else 0
         return {bit: place ^ (place >> 7 & chunks) << 4 for bit, place in places.items()}
+
+
+@dataclass(eq=False)
+class Buffer:
+    tile: SharedTile
+    slots: int = 1
+    start: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.start + self.slots * self.tile.nbytes
+
+
+def unpermuted(value: ir.Value) -> tuple[ir.Value, bool]:
+    """The tile that a factor shows, and whether it shows it transposed."""
+    transposed = False
+    while value.op is not None and value.op.name == "permute":
+        transposed ^= value.op.attribute == (1, 0)
+        value = value.op.operands[0]
+    return value, transposed
 
 
 def can_read(method: Method, itemsize: int, shape: ir.Shape, major: int, inner_axis: int) -> bool:

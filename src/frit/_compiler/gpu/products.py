@@ -6,9 +6,8 @@ from frit import _dtypes as dtypes
 from frit._compiler import c_syntax, ir
 from frit._compiler.gpu import instructions
 from frit._compiler.gpu.layout import Layout, axis_masks, bits_of, combinations, mapped, packed, vector_type
-from frit._compiler.gpu.matrices import STEP_BYTES, WIDEST_INSTRUCTION, Method, SharedTile
+from frit._compiler.gpu.matrices import STEP_BYTES, WIDEST_INSTRUCTION, Method, SharedTile, unpermuted
 from frit._compiler.gpu.registers import Registers
-from frit._compiler.gpu.staging import unpermuted
 from frit._compiler.passes.contraction import is_zero
 
 _TO_FLOAT = {

@@ -11,127 +11,13 @@ It adds operations of its own, which only the CUDA emitter knows:
     finish     [sum]                 a count      waits until at most so many `wgmma` dots are under way
 """
 
-from dataclasses import dataclass
-
-from frit import _dtypes as dtypes
 from frit._compiler import ir
 from frit._compiler.gpu.assignment import contiguous_axis, widest
-from frit._compiler.gpu.matrices import Method, SharedTile, can_read
+from frit._compiler.gpu.matrices import Buffer, Method, SharedTile, can_read, unpermuted
+from frit._compiler.gpu.pipeline import Pipeline
 from frit._compiler.passes.contraction import is_zero
 from frit._compiler.patterns import find_patterns
 from frit._runtime.device import Target
-
-_PURE = ir.ELEMENTWISE | ir.VIEWS | {"constant", "arange", "program_id"}
-_INT = dtypes.int32
-
-
-@dataclass(eq=False)
-class Buffer:
-    tile: SharedTile
-    slots: int = 1
-    start: int = 0
-
-    @property
-    def end(self) -> int:
-        return self.start + self.slots * self.tile.nbytes
-
-
-def unpermuted(value: ir.Value) -> tuple[ir.Value, bool]:
-    """The tile that a factor shows, and whether it shows it transposed."""
-    transposed = False
-    while value.op is not None and value.op.name == "permute":
-        transposed ^= value.op.attribute == (1, 0)
-        value = value.op.operands[0]
-    return value, transposed
-
-
-def _new(ops: list[ir.Op], name: str, operands: list[ir.Value], type: ir.Type, attribute: object = None) -> ir.Value:
-    ops.append(ir.defined(name, operands, ir.Value(type), attribute))
-    return ops[-1].result
-
-
-def _cloned(ops: list[ir.Op], renamed: dict[ir.Value, ir.Value]) -> list[ir.Op]:
-    clones = []
-    for op in ops:
-        result = renamed[op.result] = ir.Value(op.result.type, op.result.shape)
-        clones.append(ir.defined(op.name, [renamed.get(value, value) for value in op.operands], result, op.attribute))
-    return clones
-
-
-class _Pipeline:
-    """A second copy of the loop's counter, and of the scalars that its addresses use, runs ahead of the first."""
-
-    def __init__(self, loop: ir.Op, loads: dict[ir.Op, SharedTile]) -> None:
-        self.loop, self.body, self.loads = loop, loop.regions[0], loads
-        self.next = dict(zip(self.body.params[1:], self.body.yields))
-
-    def needs(self, values: list[ir.Value]) -> tuple[list[ir.Op], list[ir.Value]] | None:
-        """The loop's operations and carried scalars behind the values; None if they cannot run ahead."""
-        inside, found, stack = set(self.body.ops), set(), list(values)
-        while stack:
-            value = stack.pop()
-            if value in found:
-                continue
-            found.add(value)
-            if value in self.next:
-                if value.size > 1:
-                    return None
-                stack.append(self.next[value])
-            elif value.op is not None and value.op in inside:
-                if value.op.name not in _PURE:
-                    return None
-                stack += value.op.operands
-        return [op for op in self.body.ops if found.intersection(op.results)], [v for v in self.next if v in found]
-
-    def _turn(self, state: list[ir.Value], slot: ir.Value) -> tuple[list[ir.Op], list[ir.Value]]:
-        """Fetches for the turn that `state` is at, if there is such a turn, and gives the state of the next."""
-        counter, (_, stop, step) = state[0], self.loop.operands[:3]
-        renamed = dict(zip([self.body.params[0], *self.scalars], state))
-        fetching = ir.Region(ops=_cloned(self.ops, renamed))
-        for load, buffer in self.buffers.items():
-            fetching.ops.append(ir.Op("fetch", (*(renamed.get(v, v) for v in load.operands[:2]), slot), buffer))
-        fetching.yields = [renamed.get(self.next[scalar], self.next[scalar]) for scalar in self.scalars]
-        ops: list[ir.Op] = []
-        branch = ir.Op(
-            "if", (_new(ops, "lt", [counter, stop], dtypes.bool_),), None, (fetching, ir.Region(yields=state[1:]))
-        )
-        branch.results = tuple(ir.Value(scalar.type, scalar.shape, branch) for scalar in self.scalars)
-        ops += [branch, ir.Op("commit", ())]
-        return ops, [_new(ops, "add", [counter, step], counter.type), *branch.results]
-
-    def rewrite(self, slots: int, ahead: int, after: ir.Op) -> list[ir.Op]:
-        """Fetching goes `after` that operation of the body. Gives what must come before the loop."""
-        needs = self.needs([operand for load in self.loads for operand in load.operands[:2]])
-        assert needs is not None
-        self.ops, self.scalars = needs
-        self.buffers = {load: Buffer(tile, slots) for load, tile in self.loads.items()}
-        loop, body = self.loop, self.body
-        firsts = [loop.operands[0], *(loop.operands[2 + body.params.index(scalar)] for scalar in self.scalars)]
-
-        def like_state(op: ir.Op | None = None) -> list[ir.Value]:
-            return [ir.Value(value.type, value.shape, op) for value in firsts]
-
-        before = [ir.Op("barrier", ())]  # Its buffers may have had another use.
-        zero, one, lead, count = (_new(before, "constant", [], _INT, number) for number in (0, 1, ahead, slots))
-        filling = ir.Region([ir.Value(_INT), *like_state()])
-        filling.ops, filling.yields = self._turn(filling.params[1:], filling.params[0])
-        before.append(prologue := ir.Op("for", (zero, lead, one, *firsts), None, (filling,)))
-        prologue.results = tuple(like_state(prologue))
-
-        state, reading, writing = like_state(), ir.Value(_INT), ir.Value(_INT)
-        ops, advanced = self._turn(state, writing)
-        for slot in (reading, writing):
-            later = _new(ops, "add", [slot, one], _INT)
-            advanced.append(_new(ops, "select", [_new(ops, "eq", [later, count], dtypes.bool_), zero, later], _INT))
-        place = body.ops.index(after) + 1
-        body.ops = [ir.Op("arrive", (), ahead - 1), *body.ops[:place], *ops, *body.ops[place:]]
-        for load, buffer in self.buffers.items():
-            load.name, load.operands, load.attribute = "fetched", (reading,), buffer
-        body.params += [*state, reading, writing]
-        body.yields += advanced
-        loop.operands += (*prologue.results, zero, lead)
-        loop.results += (*like_state(loop), ir.Value(_INT, op=loop), ir.Value(_INT, op=loop))
-        return before
 
 
 class _Stager:
@@ -145,7 +31,7 @@ class _Stager:
         root, transposed = unpermuted(dot.operands[side])
         return can_read(self.methods[dot], root.dtype.itemsize, root.shape, major, (1 - side) ^ transposed)
 
-    def _fetchable(self, pipeline: _Pipeline, load: ir.Op) -> SharedTile | None:
+    def _fetchable(self, pipeline: Pipeline, load: ir.Op) -> SharedTile | None:
         major, tile = contiguous_axis(load, self.patterns), load.result
         if major is None or len(tile.shape) != 2 or widest(load, self.patterns) * tile.dtype.itemsize < 4:
             return None
@@ -169,7 +55,7 @@ class _Stager:
             return SharedTile(tile.shape, major, tile.dtype.itemsize)
         return None
 
-    def _runs_on(self, pipeline: _Pipeline, dots: list[ir.Op]) -> int | None:
+    def _runs_on(self, pipeline: Pipeline, dots: list[ir.Op]) -> int | None:
         """If the loop only accumulates one `wgmma` of fetched factors: the place of the sum among what it carries."""
         dot, body = dots[0], pipeline.body
         fetched = all(unpermuted(factor)[0].op in pipeline.loads for factor in dot.operands[:2])
@@ -181,7 +67,7 @@ class _Stager:
 
     def _pipelined(self, loop: ir.Op) -> list[ir.Op]:
         body, stages = loop.regions[0], loop.attribute or self.kernel.stages
-        pipeline = _Pipeline(loop, {})
+        pipeline = Pipeline(loop, {})
         # A store might feed a later turn's load.
         if stages > 1 and not any(op.name in ir.EFFECTS for op in body.walk()):
             tiles = {op: self._fetchable(pipeline, op) for op in body.ops if op.name == "load"}

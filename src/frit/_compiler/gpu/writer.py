@@ -32,9 +32,12 @@ class HoistingWriter(Writer):
         if level == self.level:
             yield
             return
-        lines, inner = self.lines, (self._named, self._depth)
-        self.lines, (self._named, self._depth) = [], self._outer[level]
+        starts, outer, inner = self._starts[level:], self._outer[level:], (self._named, self._depth)
+        inside = self.lines[starts[0] :]
+        del self.lines[starts[0] :], self._starts[level:], self._outer[level:]
+        self._named, self._depth = outer[0]
         yield
-        lines[self._starts[level] : self._starts[level]] = self.lines
-        self._starts[level:] = [start + len(self.lines) for start in self._starts[level:]]
-        self.lines, (self._named, self._depth) = lines, inner
+        self._starts += [start + len(self.lines) - starts[0] for start in starts]
+        self._outer += outer
+        self.lines += inside
+        self._named, self._depth = inner

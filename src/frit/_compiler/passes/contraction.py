@@ -24,7 +24,7 @@ def contract(kernel: ir.Kernel) -> None:
                 if product.name == "dot" and op.name == "add" and is_zero(product.operands[2]):
                     op.name, op.operands, op.attribute = "dot", (*product.operands[:2], other), product.attribute
                     break
-                if product.name == "mul" and term.type in (dtypes.float32, dtypes.float64):
+                if product.name == "mul" and kernel.contracted and term.type in (dtypes.float32, dtypes.float64):
                     operands = [*product.operands, other]
                     if op.name == "sub":
                         negated = 0 if place else 2
