@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from engine.support import assert_same, counting, host, whole_numbers
+from engines import GPU
 
 import frit
 import frit.cupy as cp
 import frit.numpy as fnp
 
 WORKLOADS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "workloads.py"))
-BODIES = 600
+BODIES = 2500 if GPU == "cuda" else 600  # A card shares a sum among many programs, whose partial results take 3 MB.
 LARGE = 1 << 18  # float32 elements
 
 GRAVITY_AS_A_SCRIPT = """
