@@ -2,8 +2,10 @@
 
 from frit import _dtypes as dtypes
 from frit._compiler import c_syntax, ir
-from frit._compiler.gpu.layout import Layout, combinations, packed, vector_type
+from frit._compiler.gpu.layout import Layout, combinations
 from frit._compiler.gpu.registers import Registers
+from frit._compiler.gpu.vectors import Vector
+from frit._compiler.passes.contraction import is_zero
 
 _ATOMICS = {
     "add": "Add",
@@ -25,24 +27,21 @@ def _guard(*conditions: str | None) -> str:
 def load_or_store(op: ir.Op, registers: Registers, layout: Layout, width: int) -> None:
     writer, firsts = registers.writer, combinations(layout.registers)[::width]
     pointers, masks = (registers.elements(operand, layout.threads, firsts) for operand in op.operands[:2])
-    data = registers.all(op.operands[2], layout) if len(op.operands) > 2 else ["0"] * width * len(firsts)
-    dtype = (op.results or op.operands[2:])[0].dtype
-    element = c_syntax.memory_type(dtype)
-    vector, loaded = vector_type(element, width), []
+    zeros = len(op.operands) < 3 or is_zero(op.operands[2])
+    data = ["0"] * width * len(firsts) if zeros else registers.all(op.operands[2], layout)
+    vector, loaded = Vector((op.results or op.operands[2:])[0].type, width), []
     owner = registers.exchange.is_first_holder(layout.threads) if op.name == "store" else None
     for number, (pointer, mask) in enumerate(zip(pointers, masks)):
-        values, cell = (
-            packed(element, data[number * width : (number + 1) * width]),
-            f"*frit_global<{vector}>({pointer})",
-        )
+        values = vector.packed(data[number * width : (number + 1) * width])
+        cell = f"*frit_global<{vector.type}>({pointer})"
         if op.name == "store":
             writer.line(f"{_guard(mask, owner)}{cell} = {values};")
-            continue
-        name = writer.name()
-        writer.line(f"{vector} {name} = {values}; {_guard(mask)}{name} = {cell};")
-        loaded += [f"{name}.at[{lane}]" for lane in range(width)] if width > 1 else [name]
+        else:
+            name = writer.name()
+            writer.line(f"{vector.type} {name} = {values}; {_guard(mask)}{name} = {cell};")
+            loaded += vector.elements(name)
     if op.name == "load":
-        registers.define(op.result, layout, [f"({c_syntax.from_memory(dtype, name)})" for name in loaded])
+        registers.define(op.result, layout, loaded)
 
 
 def _atomic_call(kind: str, dtype: dtypes.DType, pointer: str, operands: tuple[str, ...]) -> str:

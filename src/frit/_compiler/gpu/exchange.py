@@ -1,6 +1,6 @@
 """Moves elements between the threads of a block: by shuffles within a warp, and through shared memory beyond it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
 from operator import or_
@@ -12,11 +12,10 @@ from frit._compiler.gpu.layout import (
     bits_of,
     combinations,
     mapped,
-    packed,
     shared_images,
     thread_expression,
-    vector_type,
 )
+from frit._compiler.gpu.vectors import Vector
 from frit._compiler.gpu.writer import HoistingWriter
 
 # The elements that one thread holds, of one or more tiles: what each register adds to the thread's element number,
@@ -92,33 +91,28 @@ class Exchange:
         starts = list(accumulate((-(-(size << len(images)) // 16) * 16 for size in sizes), initial=self.start))
         self.shared_bytes = max(self.shared_bytes, starts[-1])
 
-        def cells(numbers: Sequence[int], threads: Bases, bits: Bases) -> list[tuple[int, str, str, list[int]]]:
-            """For each access: the tile, the element type, the memory and the numbers."""
+        def cells(numbers: Sequence[int], threads: Bases, bits: Bases) -> Iterator[tuple[int, Vector, str, list[int]]]:
+            """For each access: the tile, what is moved, the memory and the elements' numbers."""
             firsts = [number for number in dict.fromkeys(numbers) if not number & sum(bits)]
-            found = []
             for first, place in zip(firsts, self.places(threads, firsts, images)):
-                for tile, element in enumerate(map(c_syntax.memory_type, types)):
-                    address = f"({element}*)(frit_shared() + {starts[tile]}) + {place}"
-                    cell = f"*frit_local<{vector_type(element, 1 << len(bits))}>({address})"
-                    found.append((tile, element, cell, [first ^ lane for lane in combinations(bits)]))
-            return found
+                for tile, type in enumerate(types):
+                    vector = Vector(type, 1 << len(bits))
+                    cell = f"*frit_local<{vector.type}>(frit_shared() + {starts[tile]} + ({place}) * {sizes[tile]})"
+                    yield tile, vector, cell, [first ^ lane for lane in combinations(bits)]
 
-        stores, loads, first = (
-            cells(list(held), writers, written),
-            cells(wanted, readers, read),
-            self.is_first_holder(writers),
-        )
+        first = self.is_first_holder(writers)
         if self.in_use:
             writer.line("__syncthreads();")
+        stores = list(cells(list(held), writers, written))
         with writer.block(f"if ({first})" if first else ""):
-            for tile, element, cell, numbers in stores:
-                writer.line(f"{cell} = {packed(element, [held[number][tile] for number in numbers])};")
+            for tile, vector, cell, numbers in stores:
+                writer.line(f"{cell} = {vector.packed([held[number][tile] for number in numbers])};")
         writer.line("__syncthreads();")
         self.in_use = True
         moved: Held = {number: [] for number in wanted}
-        for tile, element, cell, numbers in loads:
+        for _, vector, cell, numbers in cells(wanted, readers, read):
             name = writer.name()
-            writer.line(f"{vector_type(element, len(numbers))} {name} = {cell};")
-            for lane, number in enumerate(numbers):
-                moved[number].append(f"({c_syntax.from_memory(types[tile], f'{name}.at[{lane}]' if read else name)})")
+            writer.line(f"{vector.type} {name} = {cell};")
+            for number, element in zip(numbers, vector.elements(name)):
+                moved[number].append(element)
         return moved

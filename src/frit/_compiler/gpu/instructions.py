@@ -3,7 +3,6 @@
 from functools import cache
 
 INLINE = "static __device__ __forceinline__"
-PACKERS = {1: "frit_pack_bytes", 2: "frit_pack_halves", 4: "frit_bits_f32"}
 
 # PTX's name for each format, and the elements along the inner axis of one instruction.
 _FORMATS = {"float16": ("f16", 16), "bfloat16": ("bf16", 16), "tf32": ("tf32", 8), "int8": ("s8", 32)}

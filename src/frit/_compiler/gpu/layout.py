@@ -101,15 +101,6 @@ def thread_expression(bases: Sequence[int]) -> str:
     return " ^ ".join(f"((thread & {mask}){shifts.get(distance, '')})" for distance, mask in masks.items()) or "0"
 
 
-def vector_type(element: str, width: int) -> str:
-    return f"Vector<{element}, {width}>" if width > 1 else element
-
-
-def packed(element: str, names: Sequence[str]) -> str:
-    values = ", ".join(f"({element}){name}" for name in names)
-    return f"{vector_type(element, len(names))}{{{{{values}}}}}" if len(names) > 1 else values
-
-
 def shared_images(first: Bases, second: Bases, used: int, vector: Bases = ()) -> dict[int, int]:
     """Places in shared memory for elements with the `used` bits, such that neither side's lanes share a bank.
 

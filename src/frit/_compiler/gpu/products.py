@@ -5,9 +5,10 @@ from itertools import product
 from frit import _dtypes as dtypes
 from frit._compiler import c_syntax, ir
 from frit._compiler.gpu import instructions
-from frit._compiler.gpu.layout import Layout, axis_masks, bits_of, combinations, mapped, packed, vector_type
+from frit._compiler.gpu.layout import Layout, axis_masks, bits_of, combinations, mapped
 from frit._compiler.gpu.matrices import STEP_BYTES, WIDEST_INSTRUCTION, Method, SharedTile, unpermuted
 from frit._compiler.gpu.registers import Registers
+from frit._compiler.gpu.vectors import Vector, word_of
 from frit._compiler.passes.contraction import is_zero
 
 _TO_FLOAT = {
@@ -40,7 +41,7 @@ class Products:
         self.writer.line("frit_proxy_fence(); __syncthreads();" if self.fences else "__syncthreads();")
 
     def share(self, op: ir.Op, layout: Layout) -> None:
-        tile, element = op.attribute.tile, c_syntax.memory_type(op.result.type)
+        tile = op.attribute.tile
         names, images = self.registers.all(op.operands[0], layout), tile.images()
         start = self._starts[op.result] = self._start(op, None)
         width = 1
@@ -48,7 +49,7 @@ class Products:
             if images[basis] != width * tile.itemsize or width * tile.itemsize == 16:
                 break
             width *= 2
-        numbers = combinations(layout.registers)[::width]
+        vector, numbers = Vector(op.result.type, width), combinations(layout.registers)[::width]
         places, owner = (
             self.exchange.places(layout.threads, numbers, images),
             self.exchange.is_first_holder(layout.threads),
@@ -56,8 +57,8 @@ class Products:
         self.writer.line("__syncthreads();")
         with self.writer.block(f"if ({owner})" if owner else ""):
             for first, place in zip(range(0, len(names), width), places):
-                cell = f"*frit_local<{vector_type(element, width)}>(frit_shared() + {start} + {place})"
-                self.writer.line(f"{cell} = {packed(element, names[first : first + width])};")
+                cell = f"*frit_local<{vector.type}>(frit_shared() + {start} + {place})"
+                self.writer.line(f"{cell} = {vector.packed(names[first : first + width])};")
         self.publish()
 
     def fetch(self, op: ir.Op, layout: Layout, width: int) -> None:
@@ -84,12 +85,8 @@ class Products:
         names, dtype = self.registers.all(factor, layout), factor.dtype
         count = 4 // dtype.itemsize
         with self.registers.where_defined(factor):
-            words = [
-                self.writer.let(
-                    dtypes.uint32, f"{instructions.PACKERS[dtype.itemsize]}({', '.join(names[first : first + count])})"
-                )
-                for first in range(0, len(names), count)
-            ]
+            parts = (word_of(names[first : first + count], dtype.itemsize) for first in range(0, len(names), count))
+            words = [self.writer.let(dtypes.uint32, part) for part in parts]
         corners = combinations(layout.registers)[:: 4 * count]
         return {_coordinates(corner, factor.shape): words[4 * n : 4 * n + 4] for n, corner in enumerate(corners)}
 

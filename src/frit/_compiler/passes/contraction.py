@@ -6,10 +6,16 @@ from frit._compiler.passes.addresses import splat_of
 
 
 def is_zero(value: ir.Value) -> bool:
+    """Whether every bit is known to be 0, which rules out -0.0."""
     scalar = splat_of(value)
     while scalar is not None and scalar.op is not None and scalar.op.name in ("cast", "bitcast"):
         scalar = scalar.op.operands[0]
-    return scalar is not None and scalar.op is not None and scalar.op.name == "constant" and scalar.op.attribute == 0
+    return (
+        scalar is not None
+        and scalar.op is not None
+        and scalar.op.name == "constant"
+        and str(scalar.op.attribute) in ("0", "0.0", "False")
+    )
 
 
 def contract(kernel: ir.Kernel) -> None:
