@@ -54,7 +54,7 @@ MATH = {
     **dict.fromkeys(("exp", "exp2", "expm1", "log", "log2", "log10", "log1p"), 1),
     **dict.fromkeys(("sin", "cos", "tan", "asin", "acos", "atan"), 1),
     **dict.fromkeys(("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"), 1),
-    **dict.fromkeys(("pow", "atan2", "hypot", "fmod", "copysign", "nextafter"), 2),
+    **dict.fromkeys(("pow", "atan2", "hypot", "fmod", "copysign", "nextafter", "fmax", "fmin"), 2),
     "erf": 1,
     "fma": 3,  # It may round twice on a processor without the instruction.
 }

@@ -44,6 +44,7 @@ class DescriptorArgument:
     element: str
     block_shape: tuple[int, ...]
     padding: str = "zero"  # or "nan"
+    divisible: bool = False  # whether 16 divides the last extent, which allows wide accesses
 
 
 Argument = PointerArgument | ScalarArgument | ConstantArgument | TupleArgument | DescriptorArgument

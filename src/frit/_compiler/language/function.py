@@ -22,7 +22,7 @@ class JitFunction:
         self.signature = inspect.signature(fn)
         self.arg_names = list(self.signature.parameters)
         self.constexpr_names = frozenset(
-            name for name, parameter in self.signature.parameters.items() if _is_constexpr(parameter.annotation)
+            name for name, parameter in self.signature.parameters.items() if is_constexpr(parameter.annotation)
         )
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -50,6 +50,11 @@ class JitFunction:
         return ast.increment_lineno(node, first - 1 - indented)
 
 
-def _is_constexpr(annotation: Any) -> bool:
+def is_constexpr(annotation: Any) -> bool:
     name = annotation if isinstance(annotation, str) else getattr(annotation, "__name__", "")
     return re.search(r"\bconstexpr\b", name) is not None
+
+
+def constexpr_function(fn: Callable[..., Any]) -> Callable[..., Any]:
+    """Marks a function that kernels call on constexprs. frit lets them call any function so, and it stays as it is."""
+    return fn
