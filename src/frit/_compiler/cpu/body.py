@@ -57,7 +57,7 @@ class Body:
 
     def __init__(self, scope: Scope, writer: c_syntax.Writer, sides: Sides | None = None, exact: bool = True) -> None:
         self._scope, self.writer, self._sides, self._exact = scope, writer, sides or {}, exact
-        self.met: dict[str, ir.Value] = {}  # the first bound met along each counter
+        self.met: dict[tuple[ir.Value, str], None] = {}  # the bounds that it has met, in order, with their counters
         self.known: dict[Element, str | None] = {}
         self.varies: dict[Element, frozenset[str]] = {}  # the counters on which each known element depends
         self.has_effect = False
@@ -86,7 +86,7 @@ class Body:
         return self.known[value, index]
 
     def _side(self, bound: ir.Value, counter: str) -> bool | None:
-        self.met.setdefault(counter, bound)
+        self.met[bound, counter] = None
         return self._sides.get((bound, counter))
 
     def _side_of_mask(self, value: ir.Value, index: Index) -> bool | None:

@@ -1,7 +1,9 @@
 """Writes a stage as loops over its shape, the innermost of which the C compiler vectorises.
 
-A mask such as `start + arange < extent` is a bound. The nest is split into parts where each bound ends, so that no loop
-tests it. Beyond a bound stores vanish, and loads are constant or undefined, which leaves those parts little to do.
+A mask such as `start + arange < extent` is a bound, and the loops that matter do not test it. A nest of long rows is
+split into parts where each bound ends. Beyond a bound stores vanish, and loads are constant or undefined, which leaves
+those parts little to do. A nest of short rows needs loops of fixed length, so it has one version for a tile that lies
+within all its bounds, and another with masks.
 """
 
 from contextlib import ExitStack
@@ -15,16 +17,17 @@ from frit._compiler.cpu.scope import Scope, TileArray
 from frit._compiler.cpu.stages import Stage
 
 SIMD = "#pragma omp simd"
+SHORT_ROW = 256
 
 
-def counted(counter: str, start: object, stop: object) -> str:
-    return f"for (long long {counter} = {start}; {counter} < {stop}; {counter}++)"
+def counted(counter: str, start: object, stop: object, type: ir.Type = dtypes.int64) -> str:
+    return f"for ({c_syntax.value_type(type)} {counter} = {start}; {counter} < {stop}; {counter}++)"
 
 
 class _Part(NamedTuple):
     sides: Sides
-    within: dict[str, bool]  # the same, by counter alone
-    trial: Body  # what came of writing it once, for nothing but to see
+    within: dict[str, bool]  # for each counter that covers only some of its axis, the side of the bound that it covers
+    trial: Body  # what came of writing the part once, only to see
 
 
 class Nest:
@@ -37,6 +40,7 @@ class Nest:
         self._inner = list(self._extents)[-1]
         self._axis = self._index.index(self._inner)
         self._limits: dict[str, str] = {}
+        self._counter_type = dtypes.int64 if scope.tiles.fused else dtypes.int32  # As wide as the kernel's own indices.
 
         tiles = scope.tiles
         accessed = dict.fromkeys(op.operands[0] for op in stage.ops if op.name in ("load", "store"))
@@ -46,30 +50,41 @@ class Nest:
         self._columns = {pointers: columns for pointers, columns in doubtful.items() if columns is not None}
 
     def write(self) -> None:
-        bounds = {counter: bound for counter, bound in self._trial({}).met.items() if counter in self._extents}
+        masked = self._part({}, {})
+        bounds = [(bound, counter) for bound, counter in masked.trial.met if counter in self._extents]
+        arrays = {value: TileArray(name, {}, {}) for value, name in self._outputs.items()}
+        if self._scope.tiles.fused or self._extents[self._inner] > SHORT_ROW:
+            firsts: dict[str, ir.Value] = {}
+            for bound, counter in bounds:
+                firsts.setdefault(counter, bound)
+            self._write_split(firsts, arrays)
+        elif bounds and self._stage.has("load", "store"):
+            whole = " && ".join(f"{self._limit(bound)} == {bound.size}" for bound, _ in bounds)
+            self._write_part(masked, (whole, self._part(dict.fromkeys(bounds, True), {})))
+        else:
+            self._write_part(masked)
+        self._scope.arrays.update(arrays)
+
+    def _part(self, sides: Sides, within: dict[str, bool]) -> _Part:
+        trial = Body(self._scope, c_syntax.Writer(), sides)
+        self._statements(trial)
+        return _Part(sides, within, trial)
+
+    def _write_split(self, bounds: dict[str, ir.Value], arrays: dict[ir.Value, TileArray]) -> None:
+        """Also notes in `arrays` what lies beyond each bound."""
         self._limits = {counter: self._limit(bound) for counter, bound in bounds.items()}
         parts = []
         for choice in product((True, False), repeat=len(bounds)):
             within = dict(zip(bounds, choice))
-            sides = {(bounds[counter], counter): side for counter, side in within.items()}
-            parts.append(_Part(sides, within, self._trial(sides)))
-        for part in parts:
-            if part.trial.has_effect:
-                self._write_part(part)
-        for value, name in self._outputs.items():
-            array, element = TileArray(name, {}, {}), (value, self._index)
-            for counter, bound in bounds.items():
-                beyond = [part.trial for part in parts if not part.within[counter]]
-                if all(trial.known[element] is None for trial in beyond):
-                    array.undefined[self._index.index(counter)] = bound
-                elif all(counter not in trial.varies[element] for trial in beyond):
-                    array.level[self._index.index(counter)] = bound
-            self._scope.arrays[value] = array
-
-    def _trial(self, sides: Sides) -> Body:
-        body = Body(self._scope, c_syntax.Writer(), sides)
-        self._statements(body)
-        return body
+            parts.append(self._part({(bounds[counter], counter): side for counter, side in within.items()}, within))
+            if parts[-1].trial.has_effect:
+                self._write_part(parts[-1])
+        for (counter, bound), (value, array) in product(bounds.items(), arrays.items()):
+            beyond, axis = [part.trial for part in parts if not part.within[counter]], self._index.index(counter)
+            if all(trial.known[value, self._index] is None for trial in beyond):
+                array.undefined[axis] = bound
+            elif all(counter not in trial.varies[value, self._index] for trial in beyond):
+                array.level[axis] = bound
 
     def _limit(self, bound: ir.Value) -> str:
         """How many elements of a tile lie within the bound."""
@@ -79,7 +94,7 @@ class Nest:
         # Unsigned, since the distance between two 64-bit numbers may not fit in one.
         distance = self._writer.let(dtypes.uint64, f"(unsigned long long){limit} - {first}")
         within = f"{distance} < {bound.size} ? {distance} + {int(bound.op.name == 'le')} : {bound.size}"
-        return self._writer.let(dtypes.int64, f"{limit} < {first} ? 0 : {within}")
+        return self._writer.let(self._counter_type, f"{limit} < {first} ? 0 : {within}")
 
     def _row_start(self, index: Index) -> Index:
         return (*index[: self._axis], "0", *index[self._axis + 1 :])
@@ -88,22 +103,27 @@ class Nest:
         """A variable that says whether each of these vectors goes up in steps of one."""
         result, index = self._writer.variable(dtypes.int32, "1"), counters(columns[0].shape)
         self._writer.line(f"{SIMD} reduction(&:{result})")
-        with self._writer.block(counted(self._inner, 0, self._extents[self._inner])):
+        with self._writer.block(counted(self._inner, 0, self._extents[self._inner], self._counter_type)):
             body = Body(self._scope, self._writer)
             for vector in columns:
                 first, this = body.element(vector, self._row_start(index)), body.element(vector, index)
                 self._writer.line(f"{result} &= {this} == {first} + {self._inner};")
         return result
 
-    def _write_part(self, part: _Part) -> None:
+    def _write_part(self, part: _Part, shortcut: tuple[str, _Part] | None = None) -> None:
+        """`shortcut` has a condition, and a quicker part that does the same when it holds."""
+        writer, contiguous = self._writer, self._contiguous
         doubtful = [pointers for pointers in self._columns if (pointers, self._index) in part.trial.known]
-        if not doubtful:
-            self._guarded_loops(part, self._contiguous)
-            return
-        with self._writer.block(f"if ({self._counts_up([self._columns[pointers] for pointers in doubtful])})"):
-            self._guarded_loops(part, self._contiguous + doubtful)
-        with self._writer.block("else"):
-            self._guarded_loops(part, self._contiguous)
+        with ExitStack() as blocks:
+            if doubtful:
+                with writer.block(f"if (!{self._counts_up([self._columns[pointers] for pointers in doubtful])})"):
+                    self._guarded_loops(part, contiguous)
+                blocks.enter_context(writer.block("else"))
+            if shortcut:
+                with writer.block(f"if ({shortcut[0]})"):
+                    self._guarded_loops(shortcut[1], contiguous + doubtful)
+                blocks.enter_context(writer.block("else"))
+            self._guarded_loops(part, contiguous + doubtful)
 
     def _guarded_loops(self, part: _Part, contiguous: list[ir.Value]) -> None:
         if not self._stage.guarded:
@@ -116,10 +136,9 @@ class Nest:
                 self._loops(part, contiguous, exact=True)
 
     def _header(self, part: _Part, counter: str) -> str:
-        if counter not in part.within:
-            return counted(counter, 0, self._extents[counter])
-        limit = self._limits[counter]
-        return counted(counter, 0, limit) if part.within[counter] else counted(counter, limit, self._extents[counter])
+        start = self._limits[counter] if part.within.get(counter) is False else 0
+        stop = self._limits[counter] if part.within.get(counter) else self._extents[counter]
+        return counted(counter, start, stop, self._counter_type)
 
     def _loops(self, part: _Part, contiguous: list[ir.Value], exact: bool) -> None:
         writer, stage, inner = self._writer, self._stage, self._inner

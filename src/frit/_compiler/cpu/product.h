@@ -33,9 +33,11 @@ __attribute__((noinline)) static void $name($type* result, const $type* sum, con
                 block[i] = sum ? ((const Vector*)(sum + (m + i / WIDE) * N + n))[i % WIDE] : (Vector){0};
 #pragma GCC unroll 1
             for (long k = 0; k < K; k++) {
+                Vector row[WIDE]; // Read as volatile, or gcc reads it again for each product.
+#pragma GCC unroll 4
+                for (int i = 0; i < WIDE; i++) row[i] = ((const volatile Vector*)(right + k * N + n))[i];
 #pragma GCC unroll 16
-                for (int i = 0; i < TALL * WIDE; i++)
-                    block[i] += left[(m + i / WIDE) * K + k] * ((const Vector*)(right + k * N + n))[i % WIDE];
+                for (int i = 0; i < TALL * WIDE; i++) block[i] += left[(m + i / WIDE) * K + k] * row[i % WIDE];
             }
 #pragma GCC unroll 16
             for (int i = 0; i < TALL * WIDE; i++) ((Vector*)(result + (m + i / WIDE) * N + n))[i % WIDE] = block[i];
