@@ -105,24 +105,42 @@ def test_rows_that_wrap_or_are_gathered(promised):
     assert_array_equal(numpy.hstack(got), x[chosen][:, numpy.arange(96) % 75])
 
 
-@pytest.mark.parametrize(("height", "width"), [(5, 19), (0, 32), (8, -3), (99, 99)])
-def test_what_lies_beyond_a_bound_still_counts(compiled, height, width):
-    x = numbers(8, 32, dtype="float32") / 50
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float32", "float64"])
+def test_tiles_whose_columns_are_contiguous(compiled, dtype):
+    x = numbers(29, 13, dtype=dtype)
+
+    def write(builder, source, upright, turned):
+        rows, columns = axes(builder, 16, 32)
+        tile = builder.load(source.offset(rows.call("rem", 13) + columns * 13), columns < 29, 7)
+        put(builder, upright, tile)
+        put(builder, turned, tile.permute((1, 0)))
+        builder.store(source.offset(rows + columns * 13), tile + 1, (rows < 13) & (columns < 29))
+
+    padded = numpy.pad(x[:, numpy.arange(16) % 13], ((0, 3), (0, 0)), constant_values=7)
+    got = run(compiled, write, x, numpy.zeros((16, 32), dtype), numpy.zeros((32, 16), dtype))
+    for result, expected in zip(got, [x + 1, padded.T, padded], strict=True):
+        assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("length", [32, 512], ids=["short rows", "long rows"])
+@pytest.mark.parametrize(("height", "width"), [(5, 19), (0, 32), (8, -3), (999, 999)])
+def test_what_lies_beyond_a_bound_still_counts(compiled, height, width, length):
+    x = numbers(8, length, dtype="float32") / 50
 
     def write(builder, source, sizes, output, totals):
-        rows, columns = axes(builder, 8, 32)
+        rows, columns = axes(builder, 8, length)
         tall, wide = (builder.load(sizes.offset(builder.constant(place, INT))) for place in range(2))
-        tile = builder.load(source.offset(grid(builder, 8, 32)), (rows < tall) & (columns <= wide - 1), 0.25)
+        tile = builder.load(source.offset(grid(builder, 8, length)), (rows < tall) & (columns <= wide - 1), 0.25)
         (sums,) = builder.reduce([tile], 1, add)
-        powers = (tile - sums / 32).call("exp")
+        powers = (tile - sums / length).call("exp")
         put(builder, totals, builder.reduce([powers], 0, add)[0])
         put(builder, output, powers + columns.to(dtypes.float32))
 
-    tile = numpy.where((numpy.arange(8)[:, None] < height) & (numpy.arange(32) < width), x, 0.25).astype("float64")
+    tile = numpy.where((numpy.arange(8)[:, None] < height) & (numpy.arange(length) < width), x, 0.25).astype("float64")
     powers = numpy.exp(tile - tile.mean(1, keepdims=True))
     sizes = numpy.array([height, width], "int32")
-    *_, output, totals = run(compiled, write, x, sizes, numpy.zeros_like(x), numpy.zeros(32, "float32"))
-    assert_allclose(output, powers + numpy.arange(32), rtol=1e-6)
+    *_, output, totals = run(compiled, write, x, sizes, numpy.zeros_like(x), numpy.zeros(length, "float32"))
+    assert_allclose(output, powers + numpy.arange(length), rtol=1e-6)
     assert_allclose(totals, powers.sum(0), rtol=1e-6)
 
 

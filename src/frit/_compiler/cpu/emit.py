@@ -6,9 +6,10 @@ from frit._compiler import c_math, c_syntax, ir
 from frit._compiler.cpu.body import Body
 from frit._compiler.cpu.folds import Fold
 from frit._compiler.cpu.nests import Nest, counted
-from frit._compiler.cpu.products import Products, widen_factors
+from frit._compiler.cpu.prepare import prepare
+from frit._compiler.cpu.routines import Routines
 from frit._compiler.cpu.scope import Scope, TileArray
-from frit._compiler.cpu.stages import plan_region
+from frit._compiler.cpu.stages import ROUTINES, plan_region
 from frit._runtime.device import Source, Target
 
 # gcc fuses products into alternating sums and differences even under -ffp-contract=off, unless they are fenced.
@@ -29,7 +30,7 @@ class _Emitter:
     def __init__(self, kernel: ir.Kernel) -> None:
         self.scope = scope = Scope(kernel)
         self.writer, self.scalars, self.arrays = scope.writer, scope.scalars, scope.arrays
-        self.products = Products(scope)
+        self.routines = Routines(scope)
 
     def region(self, region: ir.Region, targets: Sequence[ir.Value] = ()) -> None:
         """Ends by writing what the region yields over the variables and arrays of `targets`."""
@@ -44,8 +45,8 @@ class _Emitter:
             if stage.shape is not None:
                 results = [result for result in results if result in homes or last_reads.get(result, 0) > place]
                 Nest(self.scope, stage, {result: array_for(result) for result in results}).write()
-            elif stage.has("dot"):
-                self.products.write(stage.ops[0], array_for(stage.ops[0].result))
+            elif stage.has(*ROUTINES):
+                self.routines.write(stage.ops[0], array_for(stage.ops[0].result))
             elif stage.has(*ir.FOLDS):
                 Fold(self.scope, stage.ops[0], self._call).write()
             elif stage.ops:
@@ -128,16 +129,9 @@ class _Emitter:
                 self.region(side, op.results)
 
 
-def _drop_promises(kernel: ir.Kernel) -> None:
-    """Kernels promise whole rows that their last block does not keep, so nests look at the rows themselves."""
-    for op in kernel.body.walk():
-        if op.name == "assume":
-            op.name, op.attribute = "reshape", None
-
-
 def emit_c(kernel: ir.Kernel, target: Target) -> Source:
-    _drop_promises(kernel)
-    widen_factors(kernel)
+    if not kernel.fused:
+        prepare(kernel)
     emitter = _Emitter(kernel)
     writer, memory = emitter.writer, emitter.scope.memory
     for number, param in enumerate(kernel.body.params):
@@ -147,5 +141,5 @@ def emit_c(kernel: ir.Kernel, target: Target) -> Source:
     head = f"void {kernel.name}(const void* arguments, long long first, long long last) {{"
     text = "\n".join([head, *memory.around(writer.lines), "}\n"])
     text = c_syntax.helpers_for(text, "static inline") + c_syntax.arguments_struct(kernel) + text
-    math = c_math.definitions(c_syntax.called(text) - c_syntax.HELPERS.keys() - {kernel.name})
-    return Source(kernel.name, _PRELUDE + memory.prelude() + math + emitter.products.definitions() + text)
+    math = c_math.definitions(c_syntax.called(text) - c_syntax.HELPERS.keys())
+    return Source(kernel.name, _PRELUDE + memory.prelude() + math + emitter.routines.definitions() + text)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from frit import _dtypes as dtypes
 from frit._compiler import c_syntax, ir
-from frit._compiler.cpu.body import Body, Index, Sides, counters, position
+from frit._compiler.cpu.body import Body, Sides, counters, position
 from frit._compiler.cpu.scope import Scope, TileArray
 from frit._compiler.cpu.stages import Stage
 
@@ -96,17 +96,15 @@ class Nest:
         within = f"{distance} < {bound.size} ? {distance} + {int(bound.op.name == 'le')} : {bound.size}"
         return self._writer.let(self._counter_type, f"{limit} < {first} ? 0 : {within}")
 
-    def _row_start(self, index: Index) -> Index:
-        return (*index[: self._axis], "0", *index[self._axis + 1 :])
-
     def _counts_up(self, columns: list[ir.Value]) -> str:
         """A variable that says whether each of these vectors goes up in steps of one."""
-        result, index = self._writer.variable(dtypes.int32, "1"), counters(columns[0].shape)
+        result = self._writer.variable(dtypes.int32, "1")
         self._writer.line(f"{SIMD} reduction(&:{result})")
         with self._writer.block(counted(self._inner, 0, self._extents[self._inner], self._counter_type)):
             body = Body(self._scope, self._writer)
             for vector in columns:
-                first, this = body.element(vector, self._row_start(index)), body.element(vector, index)
+                index = tuple(self._inner if extent > 1 else "0" for extent in vector.shape)
+                first, this = body.element(vector, ("0",) * len(index)), body.element(vector, index)
                 self._writer.line(f"{result} &= {this} == {first} + {self._inner};")
         return result
 
@@ -163,7 +161,7 @@ class Nest:
     def _rebase(self, body: Body, part: _Part, pointers: ir.Value) -> None:
         """Makes a row of pointers its first plus the counter, which the C compiler can follow in any index type."""
         if (pointers, self._index) in part.trial.known:
-            first = body.element(pointers, self._row_start(self._index))
+            first = body.element(pointers, tuple("0" if counter == self._inner else counter for counter in self._index))
             if first is not None:
                 body.define(pointers, self._index, f"({self._writer.variable(pointers.type, first)} + {self._inner})")
 

@@ -3,7 +3,7 @@
 #ifndef __clang__
 __attribute__((optimize("fp-contract=fast")))
 #endif
-__attribute__((noinline)) static void $name($type* result, const $type* sum, const $type* left, const $type* right) {
+__attribute__((noinline)) static void $name($type* result, const $type* left, const $type* right, const $type* sum) {
 #ifdef __clang__
 #pragma clang fp contract(fast)
 #endif

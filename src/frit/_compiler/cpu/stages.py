@@ -1,4 +1,4 @@
-"""Sorts a region's operations into stages: loop nests over one shape, and the control, folds and products between."""
+"""Sorts a region's operations into stages: loop nests over one shape, and the control, folds and routines between."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,8 @@ from typing import NamedTuple
 from frit._compiler import c_math, ir
 from frit._compiler.cpu.tiles import Tiles
 from frit._compiler.passes.contraction import is_zero
+
+ROUTINES = frozenset({"dot", "transpose"})  # Each is one call, on whole arrays.
 
 # A longer chain of dependent instructions leaves the processor idle, since it cannot see the next turn of the loop.
 # One such cut shows a kernel to be bound by latency, and its later chains are kept shorter.
@@ -66,6 +68,8 @@ class _Stager:
         return copy
 
     def _stored(self, value: ir.Value) -> ir.Value:
+        while value.op is not None and value.op.name == "reshape" and value.op.operands[0].shape == value.shape:
+            value = value.op.operands[0]
         return value if value.size == 1 or self.tiles.is_stored(value) else self._copy(value)
 
     def add(self, op: ir.Op) -> None:
@@ -73,7 +77,7 @@ class _Stager:
             op.operands = tuple(value if value.size == 1 else self._copy(value) for value in op.operands)
         elif op.name == "dot":  # One that starts from zero is left without its sum.
             op.operands = tuple(map(self._stored, op.operands[: 2 if is_zero(op.operands[2]) else 3]))
-        elif op.name in ir.FOLDS:
+        elif op.name in ir.FOLDS or op.name == "transpose":
             op.operands = tuple(map(self._stored, op.operands))
         if op.name != "barrier":  # One thread runs the whole program, in order.
             self._place(op)
@@ -83,7 +87,7 @@ class _Stager:
         stores = op.name in ir.EFFECTS or op.name in ir.CONTROL
         floor = max(self._last_store, self._last_load) if stores else self._last_store if op.name == "load" else 0
         place = max([floor, *map(self._stage_of, inputs)])
-        if op.regions or op.name == "dot":
+        if op.regions or op.name in ROUTINES:
             self.stages.append(Stage(None, [op]))
             place = len(self.stages) - 1
         elif (shaped := (op.results or op.operands)[0]).size == 1:

@@ -33,7 +33,7 @@ class Tiles:
         if op.name not in _INDEXING:
             return False
         if any(map(_is_float, (*op.operands, op.result))):
-            return all(map(splat_of, op.operands))
+            return all(splat_of(operand) is not None for operand in op.operands)
         return all(source.size < op.result.size for operand in op.operands for source in self.sources(operand))
 
     def is_stored(self, value: ir.Value) -> bool:
@@ -69,6 +69,9 @@ class Tiles:
             op = value.op
             if op is None or self.is_stored(value) or any(len(v.shape) != len(value.shape) for v in op.operands):
                 return None
+            if op.name == "permute":
+                value, axis = op.operands[0], op.attribute[axis]
+                continue
             varying = [operand for operand in op.operands if not self.is_constant(operand, axis)]
             widens = op.name == "cast" and value.dtype.itemsize == 8
             shows = op.name == "broadcast" or (op.name == "reshape" and op.operands[0].shape == value.shape)
