@@ -1,0 +1,37 @@
+"""Triton programs run unchanged under `frit run --redirect triton`, beside the real PyTorch."""
+
+from pathlib import Path
+
+import pytest
+from cli.running import REPOSITORY, Project, output
+from engines import GPU
+
+HERE = Path(__file__).parent
+TUTORIALS = sorted((REPOSITORY / "examples" / "triton").glob("*.py"))
+LIGER = "rms_norm", "layer_norm", "swiglu", "geglu", "rope", "softmax", "cross_entropy", "kl_divergence"
+
+on_each_device = pytest.mark.parametrize("device", ["cpu", GPU])
+
+
+def assert_prints(expected, folder, device, *command):
+    # With the card hidden, the programs make host tensors, which is what the CPU and the simulator take.
+    hidden = {} if device == "cuda" else {"CUDA_VISIBLE_DEVICES": ""}
+    done = Project(folder).frit("--device", device, "--redirect", "triton", *command, **hidden)
+    place = "cuda" if device == "cuda" else "cpu"
+    assert output(done).splitlines() == [f"{name} on {place}: passed" for name in expected], done.stderr
+
+
+def test_tutorials_do_not_mention_frit():
+    assert len(TUTORIALS) == 6
+    assert [path.name for path in TUTORIALS if "frit" in path.read_text().lower()] == []
+
+
+@on_each_device
+def test_tutorials(tmp_path, device):
+    assert_prints([path.stem for path in TUTORIALS], tmp_path, device, HERE / "tutorial_checks.py", *TUTORIALS)
+
+
+@on_each_device
+def test_liger(tmp_path, device):
+    expected = [f"{name} torch.{dtype}" for name in LIGER for dtype in ("float32", "bfloat16")]
+    assert_prints(expected, tmp_path, device, HERE / "liger_checks.py")
