@@ -1,5 +1,6 @@
-"""frit: array programs, fused and compiled at run time. The front doors are `frit.numpy`, `frit.cupy` and
-`frit.triton`.
+"""frit: array programs, fused and compiled at run time.
+
+The front doors are `frit.numpy`, `frit.cupy` and `frit.triton`.
 """
 
 import typing as _typing

@@ -179,7 +179,11 @@ class MockTensor:
 
 
 # By class. The door adds frit's own arrays, which this layer cannot see.
-readers: dict[type, Callable[[Any], Array]] = {numpy.ndarray: _NumPyArray, TensorWrapper: _reinterpreted}
+readers: dict[type, Callable[[Any], Array]] = {
+    numpy.ndarray: _NumPyArray,
+    TensorWrapper: _reinterpreted,
+    BareAddress: lambda array: array,
+}
 
 
 def reader_of(value: Any) -> Callable[[Any], Array] | None:

@@ -38,6 +38,7 @@ class CompiledKernel:
         kernel, self._parameters, self._reads, self._report = lower(
             function, arguments, options.num_warps, options.num_stages, rank, options.debug
         )
+        kernel.contracted = options.enable_fp_fusion
         written = (self._parameters[position] for position in written_parameters(kernel))
         self._written = [parameter.path for parameter in written if parameter.kind == "value"]
         self._pack = argument_layout(kernel).pack
@@ -73,7 +74,7 @@ class CompiledKernel:
         load_all([self])
 
     def __getitem__(self, grid: Any) -> Callable[..., "CompiledKernel"]:
-        extents = grid_of(grid)[:3]
+        extents: tuple[int, ...] = grid_of(grid)[:3]
         if all(extent == 1 for extent in extents[self._rank :]):
             extents = extents[: self._rank]
         options = {
@@ -83,6 +84,9 @@ class CompiledKernel:
 
     def _is_current(self) -> bool:
         return all(read.is_current() for read in self._reads)
+
+    def _numbers(self, call: Call, grid: Grid, report_address: int = 0) -> list[int | float]:
+        return [_number(parameter, call, grid, report_address) for parameter in self._parameters]
 
     def _launch(self, call: Call, grid: Grid, placement: Placement) -> None:
         """The caller holds the lock."""
@@ -97,7 +101,7 @@ class CompiledKernel:
             buffer = device.allocate(report.nbytes)
             device.upload(buffer, 0, numpy.zeros(report.nbytes, numpy.uint8))
             report_address, placement = buffer.address, placement._replace(others=(*placement.others, None))
-        arguments = self._pack(*[_number(parameter, call, grid, report_address) for parameter in self._parameters])
+        arguments = self._pack(*self._numbers(call, grid, report_address))
         if profile.enabled:
             placement = placement._replace(others=(*placement.others, None))
             seconds = device.timed(lambda: self._issue(call, grid.programs, arguments, placement))

@@ -28,6 +28,7 @@ from frit._runtime.device import lock
 General = Callable[[Any, tuple[Any, ...], dict[str, Any]], CompiledKernel]
 
 KERNELS_KEPT = 256
+_FILE = f"{__file__} (generated)"  # inside the package, so that its frames are not taken for the user's
 
 _SHORTCUT = """
     if not ({guard}):
@@ -76,13 +77,11 @@ def _generate(function: JitFunction, leading: str, body: str, names: dict[str, A
         if parameter.kind is inspect.Parameter.KEYWORD_ONLY and "*" not in header:
             header.append("*")
         header.append(f"p{position}")
-    exec(compile(f"def generated({leading}{', '.join([*header, '**options'])}):{body}", __file__, "exec"), names)
+    exec(compile(f"def generated({leading}{', '.join([*header, '**options'])}):{body}", _FILE, "exec"), names)
     generated = names.pop("generated")
     users = {f"p{position}": name for position, name in enumerate(function.arg_names)}
     code = generated.__code__
-    generated.__code__ = code.replace(
-        co_varnames=tuple(users.get(name, f".{name}") for name in code.co_varnames), co_filename="<frit launch>"
-    )
+    generated.__code__ = code.replace(co_varnames=tuple(users.get(name, f".{name}") for name in code.co_varnames))
     generated.__defaults__, generated.__kwdefaults__ = function.fn.__defaults__, function.fn.__kwdefaults__
     generated.__qualname__ = function.__name__
     return generated

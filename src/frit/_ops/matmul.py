@@ -1,4 +1,4 @@
-"""Matrix products: by the device's library where it has one for the dtype, else as a fused multiply and sum."""
+"""Matrix products: by the device's library, else by frit's own kernel on a GPU, else as a fused multiply and sum."""
 
 from functools import lru_cache
 from math import prod
@@ -43,7 +43,7 @@ def _for_library(value: V, batch: Shape) -> V:
 
 @lru_cache(RULES_KEPT)
 def _library_call(left: Form, right: Form, dtype: DType) -> tuple[Operation, Form] | None:
-    """The operation and the form of its result, if the device's library should take these operands as they are."""
+    """The operation and the form of its result, if a library or frit's kernel should take these operands as they are."""
     (m, k), n, device = left.shape[-2:], right.shape[-1], common_device((left, right))
     batch = broadcast_shapes([left.shape[:-2], right.shape[:-2]])
     result = form_of(device, dtype, (*batch, m, n))
@@ -56,7 +56,8 @@ def _library_call(left: Form, right: Form, dtype: DType) -> tuple[Operation, For
     if a is None or b is None:
         return None
     product = Product(dtype, prod(batch), m, n, k, Matrices(*a.strides), Matrices(*b.strides))
-    if device.matmul(product) is None:
+    has_kernel = dtype.kind == "f" and not device.is_host
+    if not has_kernel and device.matmul(product) is None:
         return None
     return operation_of(MATMUL, (a, b), result.viewed((prod(batch), m, n)), product), result
 

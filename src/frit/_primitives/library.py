@@ -15,14 +15,18 @@ class Opaque(Primitive):
 
 
 class Matmul(Opaque):
-    """(left, right), each a stack of matrices. The parameter is the Product, which the device has accepted."""
+    """(left, right), each a stack of matrices. The parameter is the Product, which the device's library or
+    frit's own kernel has accepted.
+    """
 
     name = "matmul"
 
     def routine(self, op: Operation) -> Callable[..., None]:
-        routine = op.result.device.matmul(op.parameter)
-        assert routine is not None
-        return routine
+        if routine := op.result.device.matmul(op.parameter):
+            return routine
+        from frit._kernels.matmul import matmul_routine  # The tile language is slow to import.
+
+        return matmul_routine(op.result.device, op.parameter)
 
     def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
         numpy.matmul(operands[0], operands[1], out=out)
