@@ -186,3 +186,22 @@ def test_a_loop_of_matrix_products_is_cut_at_every_turn(compiled):
         x = abs(x @ turn)
     assert x.tolist() == [[0, 1], [1, 0]]
     assert counts.plans - before <= 3
+
+
+def test_a_long_chain_of_boolean_choices_compiles(compiled):
+    def first_lower(xp, rows):
+        found, least = xp.zeros(12, int), rows[0]
+        for number in range(1, 30):
+            lower = rows[number] < least
+            found, least = xp.where(lower, number, found), xp.where(lower, rows[number], least)
+        return found
+
+    host = numpy.random.default_rng(0).random((30, 13)) < 0.7
+    numpy.testing.assert_array_equal(first_lower(np, computed(host)[:, 1:]), first_lower(numpy, host[:, 1:]))
+
+
+def test_short_reductions_within_each_other_do_not_multiply_the_source(compiled):
+    host = numpy.arange(16**4).reshape(16, 16, 16, 16) % 97
+    result = computed(host).sum(3).max(2).sum(1)
+    assert frit.explain(result).count("\n") < 1500
+    numpy.testing.assert_array_equal(result, host.sum(3).max(2).sum(1))

@@ -95,6 +95,6 @@ def kernel_compiler() -> HostCompiler:
     if os.uname().machine == "x86_64":
         flags.append("-mprefer-vector-width=512")
     if "gcc" in os.path.basename(os.path.realpath((find_command("c") or ("",))[0])):
-        # These passes turn selections into branches that cannot be vectorised, and the second can take minutes.
-        flags += ["-fno-tree-pre", "-fno-thread-jumps"]
+        # The first turns selections into branches that cannot be vectorised. The others take minutes on boolean chains.
+        flags += ["-fno-tree-pre", "-fno-thread-jumps", "-fno-tree-vrp"]
     return HostCompiler("c", flags)

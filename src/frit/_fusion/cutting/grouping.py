@@ -5,12 +5,11 @@ step is needed, and either computes it at each of them or stores it.
 """
 
 from collections import defaultdict
-from math import prod
 from typing import Any
 
 from frit._fusion.cutting.groups import Group, Role, group_for, is_long, stands_alone
 from frit._fusion.cutting.index import Index, covers
-from frit._fusion.cutting.profit import Profit, Use, unrolled_count
+from frit._fusion.cutting.profit import Profit, Use, unrolled_count, written_out
 from frit._fusion.graph import Read, Scalar, Step
 from frit._primitives.library import Opaque
 from frit._primitives.movement import CHECK, GATHER
@@ -122,8 +121,7 @@ class Grouping:
     def _include(self, group: Group, step: Step, index: Index) -> None:
         opaque = isinstance(step.op.primitive, Opaque)
         reads = [None] * len(step.operands) if opaque else group.include(step, index).reads
-        unrolled = prod(group.extents[axis] for axis in index.axes if group.roles[axis] is Role.UNROLLED)
-        group.cost += max(step.op.primitive.cost, 1) * unrolled * unrolled_count(step)
+        group.cost += max(step.op.primitive.cost, 1) * written_out(group, index) * unrolled_count(step)
         group.reads |= self._profit.reads[step]
         if is_long(step):
             group.under_fold |= self._profit.reads[step]

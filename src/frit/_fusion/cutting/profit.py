@@ -15,6 +15,7 @@ REPEAT_CUT = 320  # Past this cost, a kernel ends where its last operation recur
 MOST_COST = 2000
 MOST_ARGUMENTS = 320  # CUDA takes 4 KB of them.
 MOST_COPIES = 200  # of one expression in a kernel, weighted by its cost
+MOST_WRITTEN_OUT = 64
 HUGE_BYTES = 1 << 20
 LONGEST_SOLO_ROW = 1 << 15  # A longer row is left to one program only if there are rows enough for the whole device.
 
@@ -23,6 +24,11 @@ Use = tuple[Group, Index]
 
 def unrolled_count(step: Step) -> int:
     return prod(folded_shape(step)) if isinstance(step.op.primitive, Reduction) and not is_long(step) else 1
+
+
+def written_out(group: Group, index: Index) -> int:
+    """How many times a kernel repeats what it needs at that index, for its short reductions."""
+    return prod(group.extents[axis] for axis in index.axes if group.roles[axis] is Role.UNROLLED)
 
 
 class Profit:
@@ -84,6 +90,8 @@ class Profit:
         """Why computing the step at each of its uses would cost more than storing it; None if it would not."""
         if any(self.is_full(group, step) for group, _ in uses):
             return "the kernel that uses it is full"
+        if any(written_out(*use) * unrolled_count(step) > MOST_WRITTEN_OUT for use in uses):
+            return "short reductions within each other would make the kernel too long"
         if step in self.fold:
             if len({group for group, _ in uses}) > 1 or (is_long(step) and len(uses) > 1):
                 return "a reduction would be repeated"
