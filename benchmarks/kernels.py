@@ -62,6 +62,8 @@ class Worker:
         environment |= {"CUDA_CACHE_DISABLE": "1", "FRIT_DEVICE": options.device}
         if options.device == "cpu":
             environment["CUDA_VISIBLE_DEVICES"] = ""
+            # Left to itself, malloc gives some results fresh pages, and their faults cost more than the kernel does.
+            environment |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
         job = {"library": self.library, "device": options.device}
         job |= {"configs": options.configs, "timeout": options.timeout}
         runner = ["-m", "frit", "run", "--redirect", "triton"] if self.library == "frit" else []
