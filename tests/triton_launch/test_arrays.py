@@ -24,13 +24,14 @@ def host(request):
 
 @pytest.mark.parametrize("xp", [cp, fnp], ids=["cupy", "numpy"])
 def test_laziness_stays_invisible(compiled, xp):
-    x = xp.arange(50, dtype=xp.float32) * 2
-    out = x + 1
-    earlier, copy, view = out * 10, out.copy(), out[10:]
-    add[blocks](x, out, out, 50)
-    later, base = out * 10, numpy.arange(50)
-    assert earlier.tolist() == (20 * base + 10).tolist() and copy.tolist() == (2 * base + 1).tolist()
-    assert later.tolist() == (40 * base + 10).tolist() and view.tolist() == (4 * base + 1)[10:].tolist()
+    for _ in range(2):  # the second time by the shortcut
+        x = xp.arange(50, dtype=xp.float32) * 2
+        out = x + 1
+        earlier, copy, view = out * 10, out.copy(), out[10:]
+        add[blocks](x, out, out, 50)
+        later, base = out * 10, numpy.arange(50)
+        assert earlier.tolist() == (20 * base + 10).tolist() and copy.tolist() == (2 * base + 1).tolist()
+        assert later.tolist() == (40 * base + 10).tolist() and view.tolist() == (4 * base + 1)[10:].tolist()
 
 
 def test_a_write_to_a_copy_or_a_view_goes_only_there(compiled):

@@ -14,6 +14,7 @@ import frit.cupy as cp
 import frit.triton as triton
 import frit.triton.language as tl
 from frit._launch import jit as jit_module
+from frit._launch import shortcut
 from frit._records import counts, profile
 from frit.triton.runtime.errors import OutOfResources
 
@@ -27,10 +28,15 @@ def on_the_cpu():
         yield
 
 
-@pytest.fixture(params=[numpy.asarray, torch.from_numpy], ids=["general", "shortcut"])
-def wrap(request):
-    """Repeated launches on tensors take another path than those on NumPy's arrays."""
-    return request.param
+@pytest.fixture(params=["general", "numpy", "torch"])
+def wrap(request, monkeypatch):
+    """Repeated launches take a shortcut, which has its own way with tensors. They must do as the general path does."""
+    if request.param == "general":
+        monkeypatch.setattr(shortcut, "_recipe", lambda kernel, placement: None)
+    for kernel in (add, put):
+        kernel._shortcuts.clear()
+        kernel._entry = kernel._bind_and_dispatch
+    return torch.from_numpy if request.param == "torch" else numpy.asarray
 
 
 def lowerings(launch):
@@ -52,6 +58,25 @@ def test_every_way_to_pass_arguments(wrap):
             out, before = numpy.zeros_like(x), counts.launches
             launch(wrap(x), wrap(out))
             assert (out == 2 * x).all() and counts.launches == before + 1
+
+
+@pytest.mark.parametrize("library", [numpy, torch, cp])
+def test_a_repeated_launch_skips_the_general_path(library, monkeypatch):
+    x = library.ones(50, dtype=library.float32)
+    add[blocks](x, x, x, 50)
+    monkeypatch.setattr(jit_module, "Call", None)
+    add[blocks](x, x, x, 49)
+    assert x.tolist() == [4] * 49 + [2]
+
+
+def test_without_fp_fusion_a_product_is_rounded():
+    @triton.jit
+    def kernel(x):
+        tl.store(x, tl.load(x) * tl.load(x) + tl.load(x + 1))
+
+    x = numpy.array([1 + 2**-12, -1], numpy.float32)
+    kernel[(1,)](x, enable_fp_fusion=False)
+    assert x[0] == 2**-11
 
 
 def test_parameters_may_have_the_names_of_the_launchers_own(wrap):
@@ -222,7 +247,8 @@ def test_kernels_beyond_the_devices_limits():
 
 
 def test_the_kernels_kept_are_bounded(monkeypatch):
-    monkeypatch.setattr(jit_module, "KERNELS_KEPT", 2)
+    for module in (jit_module, shortcut):
+        monkeypatch.setattr(module, "KERNELS_KEPT", 2)
     kernel, x = triton.jit(add_body), numpy.zeros(4, numpy.float32)
     assert [lowerings(lambda s=s: kernel[(1,)](x, x, x, 4, num_stages=s)) for s in (1, 2, 3, 3, 1)] == [1, 1, 1, 0, 1]
 

@@ -36,7 +36,7 @@ def matmul(
     ROWS: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr, INDEX: tl.constexpr, SUM: tl.constexpr,
 ) -> None:  # fmt: skip
     tiles = tiles_down * tiles_across
-    batch, tile = (tl.program_id(0) // tiles).to(tl.int64), tl.program_id(0) % tiles
+    batch, tile = tl.cast(tl.program_id(0) // tiles, tl.int64), tl.program_id(0) % tiles
     # Programs go down bands of eight rows of tiles, so those that run together share their operands in the cache.
     band, within = tile // (8 * tiles_across), tile % (8 * tiles_across)
     height = tl.minimum(tiles_down - 8 * band, 8)

@@ -12,12 +12,10 @@ from frit._launch.grid import Grid, grid_of
 from frit._launch.interface import KernelInterface, T
 from frit._launch.options import Options, options_of
 from frit._launch.placement import Placement, placed
-from frit._launch.shortcut import KERNELS_KEPT, binder, shortcut
+from frit._launch.shortcut import KERNELS_KEPT, Keywords, Values, binder, shortcut
 from frit._launch.specialise import Call, KernelParam, params_of
 from frit._memo import Memo
 from frit._runtime.device import Device, lock
-
-Values = tuple[Any, ...]  # one for each parameter
 
 _SHORTCUTS_KEPT = 64
 
@@ -61,7 +59,7 @@ class JITFunction(JitFunction, KernelInterface[T]):
         return "".join(self.source_lines[0])
 
     @cached_property
-    def _bind(self) -> Callable[..., tuple[Values, dict[str, Any]]]:
+    def _bind(self) -> Callable[..., tuple[Values, Keywords]]:
         return binder(self)
 
     def __getitem__(self, grid: Any) -> Callable[..., CompiledKernel]:
@@ -86,17 +84,17 @@ class JITFunction(JitFunction, KernelInterface[T]):
     def _bind_and_dispatch(self, grid: Any, /, *args: Any, **kwargs: Any) -> CompiledKernel:
         return self._dispatch(grid, *self._bind(*args, **kwargs))
 
-    def _dispatch(self, grid: Any, values: Values, keywords: dict[str, Any]) -> CompiledKernel:
+    def _dispatch(self, grid: Any, values: Values, keywords: Keywords) -> CompiledKernel:
         classes = tuple(map(type, values))
         if classes not in self._shortcuts:
-            self._shortcuts.keep(classes, shortcut(self, classes, self._launch, self._dispatch))
+            self._shortcuts.keep(classes, shortcut(self, values, self._launch, self._dispatch))
         entry = self._shortcuts.get(classes)
         self._entry = entry or self._bind_and_dispatch
         if entry is None:
-            return self._launch(grid, values, keywords)
+            return self._launch(grid, values, keywords)[0]
         return entry(grid, **dict(zip(self.arg_names, values)), **keywords)
 
-    def _launch(self, given_grid: Any, values: Values, keywords: dict[str, Any]) -> CompiledKernel:
+    def _launch(self, given_grid: Any, values: Values, keywords: Keywords) -> tuple[CompiledKernel, Placement]:
         grid, options = self._grid(given_grid, values), self._options(values, keywords)
         with lock:
             call = Call(self.__name__, self.params, values)
@@ -106,12 +104,12 @@ class JITFunction(JitFunction, KernelInterface[T]):
                     load_all([kernel])
                 if grid.programs:
                     kernel._launch(call, grid, placement)
-        return kernel
+        return kernel, placement
 
     def _grid(self, grid: Any, values: Values) -> Grid:
         return grid_of(grid(dict(zip(self.arg_names, values))) if callable(grid) else grid)
 
-    def _options(self, values: Values, keywords: dict[str, Any]) -> Options:
+    def _options(self, values: Values, keywords: Keywords) -> Options:
         """A constexpr with the name of an option is that option too."""
         named = self.constexpr_names & {"num_warps", "num_stages"}
         options = options_of(self.__name__, {name: values[self.arg_names.index(name)] for name in named} | keywords)

@@ -9,58 +9,59 @@ The text has only made-up names. The user's are put into the compiled code after
 
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
-from typing import Any
+from types import NoneType
+from typing import Any, NamedTuple
 
 from frit._compiler.language.arguments import constant_key
 from frit._compiler.language.function import JitFunction
 from frit._config import settings
-from frit._launch.arrays import ALIGNMENT, torch_stream_getter
+from frit._launch.arrays import ALIGNMENT, reader_of, torch_stream_getter
 from frit._launch.compiled import CompiledKernel
 from frit._launch.grid import grid_of, known_grids
+from frit._launch.placement import Placement
 from frit._launch.specialise import DIVISOR, integer_type
 from frit._memo import Memo
 from frit._records import counts, profile
 from frit._runtime.device import lock
 
-# (the grid, the arguments in order, the options) -> the kernel that was launched
-General = Callable[[Any, tuple[Any, ...], dict[str, Any]], CompiledKernel]
+Values = tuple[Any, ...]  # one for each of the kernel's parameters
+Keywords = dict[str, Any]  # the options of a launch
 
 KERNELS_KEPT = 256
 _FILE = f"{__file__} (generated)"  # inside the package, so that its frames are not taken for the user's
 
+# An argument that makes the key fail is left to the general path, which says what is wrong with it.
 _SHORTCUT = """
     if not ({guard}):
         return dispatch(grid, ({values}), options)
     if callable(grid):
         grid = grid({{{named}}})
-    {addresses}
-    card = {first}.get_device()
     try:
         extents = known_grids.get(grid)
     except TypeError:
         extents = None
     x, y, z, rank, programs = extents or grid_of(grid)
-    try:
-        key = (card, rank, settings.device, settings.check, profile.enabled, {key}, *options.items())
-        found = known.get(key)
-    except (TypeError, OverflowError):
-        key = found = None
-    if found is None:
-        return learn(key, grid, ({values}), options)
-    kernel, reads, launch, binary, pack, pick = found
-    for namespace, name, value in reads:
-        if namespace.get(name) is not value:
-            return learn(key, grid, ({values}), options)
-    if not (programs and {not_null}):
-        return general(grid, ({values}), options)
-    arguments = pack(*pick((x, y, z, {passed})))
     with lock:
-        if card < 0:
-            launch(binary, programs, arguments)
+        try:
+            {reading}
+            keywords = tuple(options.items()) if options else ()
+            key = (rank, keywords, settings.device, settings.check, profile.enabled, {key})
+            found = known.get(key)
+        except (AttributeError, OverflowError, TypeError, ValueError):
+            key = found = None
+        if found is None or not programs:
+            return learn(key, grid, ({values}), options)
+        kernel, reads, written, launch, binary, stream, pack, pick = found
+        for namespace, name, value in reads:
+            if namespace.get(name) is not value:
+                return learn(key, grid, ({values}), options)
+        {claiming}
+        if stream is None:
+            launch(binary, programs, pack(*pick((x, y, z, {passed}))))
         else:
-            launch(binary, programs, arguments, current_stream(card))
+            launch(binary, programs, pack(*pick((x, y, z, {passed}))), stream)
         counts.launches += 1
     return kernel
 """
@@ -91,65 +92,107 @@ def _values(function: JitFunction) -> str:
     return "".join(f"p{position}, " for position in range(len(function.arg_names)))
 
 
-def binder(function: JitFunction) -> Callable[..., tuple[tuple[Any, ...], dict[str, Any]]]:
+def binder(function: JitFunction) -> Callable[..., tuple[Values, Keywords]]:
     """Gives a value for each parameter, and the keywords that are left over."""
     return _generate(function, "", f" return ({_values(function)}), options", {})
 
 
-def _key_of(position: int, cls: type, is_constexpr: bool, is_tensor: bool) -> str | None:
-    """What must be equal, beside its type, in an argument that compiles alike. None if a shortcut cannot tell."""
-    p = f"p{position}"
-    if is_tensor:
-        return f"{p}.dtype, not a{position} & {ALIGNMENT - 1}"
+class _Handling(NamedTuple):
+    """A shortcut's text for one argument, in which `{p}` is the argument and `{t}` a variable for its use."""
+
+    key: str = ""  # what must be equal, beside its class, in an argument that launches alike
+    passed: str = "{p}"
+    reading: str = ""
+    claiming: str = ""
+
+
+_TENSOR = _Handling(
+    f"{{p}}.dtype, not {{t}} & {ALIGNMENT - 1} if {{t}} else None, (card := {{p}}.get_device())",
+    "{t}",
+    "{t} = {p}.data_ptr()",
+)
+_ARRAY = _Handling(
+    "{t}.element, {t}.is_aligned(), {t}.place, {t}.stream, {t}.writable",
+    "{t}.address",
+    "{t} = reader{place}({p})",
+    "if {place} in written: {t}.claim()",
+)
+
+
+def _handling(value: Any, is_constexpr: bool) -> _Handling | None:
+    cls = type(value)
     if is_constexpr:
-        return p if cls in (int, bool, str, type(None)) else f"constant_key({p})"
+        return _Handling("{p}" if cls in (int, bool, str, NoneType) else "constant_key({p})")
     if cls is int:
-        return _INTEGER.format(p=p)
-    return "" if cls in (float, bool, type(None)) else None
+        return _Handling(_INTEGER)
+    if cls in (float, bool, NoneType):
+        return _Handling()
+    if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
+        return _TENSOR
+    return None if isinstance(value, tuple) or reader_of(value) is None else _ARRAY
+
+
+def _body(function: JitFunction, handlings: Sequence[_Handling]) -> str:
+    def joined(separator: str, texts: Iterable[str]) -> str:
+        filled = (text.format(p=f"p{place}", t=f"t{place}", place=place) for place, text in enumerate(texts))
+        return separator.join(filter(None, filled))
+
+    keys, passed, readings, claimings = zip(*handlings)
+    return _SHORTCUT.format(
+        guard=joined(" and ", ["type({p}) is class{place}"] * len(handlings)),
+        values=_values(function),
+        named=joined(", ", ["name{place}: {p}"] * len(handlings)),
+        reading=joined("; ", readings),
+        key=joined(", ", keys) + ", card >= 0 and current_stream(card)" * (_TENSOR in handlings),
+        claiming=joined("\n        ", claimings),
+        passed=joined(", ", passed),
+    )
+
+
+def _recipe(kernel: CompiledKernel, placement: Placement) -> tuple[Any, ...] | None:
+    """What a shortcut needs to repeat a launch, if there is no more to it than packing and issuing."""
+    parameters, device = kernel._parameters, placement.device
+    if not parameters or any(parameter.kind not in ("value", "grid") for parameter in parameters):
+        return None
+    if placement.others or profile.enabled or device.name.startswith("sim"):
+        return None
+    places = [axis if kind == "grid" else 3 + path[0] for kind, path, axis in parameters]
+    pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))
+    reads = [(namespace, name, namespace.get(name)) for namespace, name, _ in kernel._reads]
+    written = {path[0] for path in kernel._written}
+    return kernel, reads, written, device.launch, kernel._binary, placement.stream, kernel._pack, pick
 
 
 def shortcut(
-    function: JitFunction, classes: Sequence[type], general: General, dispatch: General
+    function: JitFunction,
+    example: Values,
+    general: Callable[[Any, Values, Keywords], tuple[CompiledKernel, Placement]],
+    dispatch: Callable[[Any, Values, Keywords], CompiledKernel],
 ) -> Callable[..., CompiledKernel] | None:
-    """A function of the grid and the call's arguments, if these are PyTorch's tensors, numbers and constexprs.
+    """A function of the grid and the call's arguments, if those of `example` are arrays, numbers and constexprs.
 
-    It gives a call with other classes to `dispatch`.
+    It gives a call with other classes than the example's to `dispatch`.
     """
-    tensor = getattr(sys.modules.get("torch"), "Tensor", ())
-    constexprs = [name in function.constexpr_names for name in function.arg_names]
-    tensors = [place for place, cls in enumerate(classes) if issubclass(cls, tensor) and not constexprs[place]]
-    keys = [_key_of(place, cls, constexprs[place], place in tensors) for place, cls in enumerate(classes)]
-    if not tensors or None in keys:
+    possible = [_handling(value, name in function.constexpr_names) for name, value in zip(function.arg_names, example)]
+    handlings = list(filter(None, possible))
+    if None in possible or not any(handling.reading for handling in handlings):
         return None
     known: Memo[Any, tuple[Any, ...]] = Memo(KERNELS_KEPT)
 
-    def learn(key: Any, grid: Any, values: tuple[Any, ...], options: dict[str, Any]) -> CompiledKernel:
-        kernel = general(grid, values, options)
-        device, parameters = kernel._device, kernel._parameters
-        is_plain = parameters and all(kind in ("value", "grid") for kind, _, _ in parameters) and not profile.enabled
-        has_memory = all(values[place].data_ptr() for place in tensors)
-        if key and is_plain and has_memory and not device.name.startswith("sim"):
-            places = [axis if kind == "grid" else 3 + path[0] for kind, path, axis in parameters]
-            pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))
-            reads = [(namespace, name, namespace.get(name)) for namespace, name, _ in kernel._reads]
-            known.keep(key, (kernel, reads, device.launch, kernel._binary, kernel._pack, pick))
+    def learn(key: Any, grid: Any, values: Values, options: Keywords) -> CompiledKernel:
+        kernel, placement = general(grid, values, options)
+        # The key cannot tell an empty tensor from one on a device that has no memory.
+        has_memory = all(value.data_ptr() for value, handling in zip(values, handlings) if handling is _TENSOR)
+        if key and has_memory and (recipe := _recipe(kernel, placement)):
+            known.keep(key, recipe)
         return kernel
 
-    positions = range(len(classes))
-    body = _SHORTCUT.format(
-        guard=" and ".join(f"type(p{place}) is class{place}" for place in positions),
-        values=_values(function),
-        named=", ".join(f"name{place}: p{place}" for place in positions),
-        addresses="; ".join(f"a{place} = p{place}.data_ptr()" for place in tensors),
-        first=f"p{tensors[0]}",
-        key=", ".join([*filter(None, keys), *(f"p{place}.get_device()" for place in tensors[1:])]),
-        not_null=" and ".join(f"a{place}" for place in tensors),
-        passed=", ".join(f"a{place}" if place in tensors else f"p{place}" for place in positions),
-    )
-    names: dict[str, Any] = {"known": known, "learn": learn, "general": general, "dispatch": dispatch}
+    names: dict[str, Any] = {"known": known, "learn": learn, "dispatch": dispatch}
     names |= {"known_grids": known_grids, "grid_of": grid_of, "current_stream": torch_stream_getter()}
     names |= {"constant_key": constant_key, "integer_type": integer_type}
     names |= {"settings": settings, "profile": profile, "counts": counts, "lock": lock}
-    for place, (name, cls) in enumerate(zip(function.arg_names, classes)):
-        names |= {f"name{place}": name, f"class{place}": cls}
-    return _generate(function, "grid, /, ", body, names)
+    for place, (name, value) in enumerate(zip(function.arg_names, example)):
+        names |= {f"name{place}": name, f"class{place}": type(value)}
+        if handlings[place] is _ARRAY:
+            names[f"reader{place}"] = reader_of(value)
+    return _generate(function, "grid, /, ", _body(function, handlings), names)

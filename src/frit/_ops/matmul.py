@@ -43,7 +43,7 @@ def _for_library(value: V, batch: Shape) -> V:
 
 @lru_cache(RULES_KEPT)
 def _library_call(left: Form, right: Form, dtype: DType) -> tuple[Operation, Form] | None:
-    """The operation and the form of its result, if a library or frit's kernel should take these operands as they are."""
+    """The operation and the form of its result, if a library or frit's kernel can take these operands as they are."""
     (m, k), n, device = left.shape[-2:], right.shape[-1], common_device((left, right))
     batch = broadcast_shapes([left.shape[:-2], right.shape[:-2]])
     result = form_of(device, dtype, (*batch, m, n))

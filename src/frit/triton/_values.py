@@ -1,8 +1,20 @@
 """frit's own arrays as the arguments of kernels."""
 
+from functools import cache
+from types import SimpleNamespace
+
 from frit._graph.value import Value, is_writable, locate
 from frit._launch.arrays import ALIGNMENT, Array, Span, element_of
 from frit._runtime.device import Buffer
+
+
+@cache
+def _engine() -> SimpleNamespace:
+    """Imported on first use, since a program that has no such arrays does without it."""
+    from frit._graph.evaluate import evaluate
+    from frit._graph.write import own_buffer
+
+    return SimpleNamespace(evaluate=evaluate, own_buffer=own_buffer)
 
 
 class OwnArray(Array):
@@ -13,9 +25,7 @@ class OwnArray(Array):
         self._value, self.element, self.place = value, element_of(form.dtype), form.device.name
         self.writable = is_writable(value)
         if locate(value)[0].buffer is None:
-            from frit._graph.evaluate import evaluate  # A program that has no such arrays needs no engine.
-
-            evaluate([value])
+            _engine().evaluate([value])
 
     def _locate(self) -> tuple[Buffer, int]:
         """The buffer, and the byte at which the array starts."""
@@ -34,9 +44,7 @@ class OwnArray(Array):
         return (buffer.address | start) % ALIGNMENT == 0
 
     def claim(self) -> None:
-        from frit._graph.write import own_buffer
-
-        own_buffer(self._value)
+        _engine().own_buffer(self._value)
 
     def span(self) -> Span:
         form, address = self._value._form, self.address
