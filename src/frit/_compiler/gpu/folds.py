@@ -1,5 +1,7 @@
 """Reductions and scans of a tile. Each bit of the axis is folded where it lies: in registers, lanes or warps."""
 
+from collections.abc import Iterable
+
 from frit import _dtypes as dtypes
 from frit._compiler import ir
 from frit._compiler.gpu.exchange import Exchange, Held
@@ -21,23 +23,32 @@ class Folder:
     def _from_lane(self, names: list[str], place: int) -> list[str]:
         return [self.exchange.shuffle(name, dtype, 1 << place) for name, dtype in zip(names, self.types)]
 
+    def _fold_lanes(self, held: Held, places: Iterable[int]) -> Held:
+        for place in places:
+            held = {number: self._combine(names, self._from_lane(names, place)) for number, names in held.items()}
+        return held
+
     def reduce(self, held: Held) -> Held:
         """The results, under `layout.without(axis)`."""
         layout, lane_bits = self.layout, self.exchange.lane_bits
         for bit in layout.registers:
             if bit & self.axis:
                 held = self._fold_registers(held, bit)
-        for place, bit in enumerate(layout.threads[:lane_bits]):
-            if bit & self.axis:
-                held = {number: self._combine(names, self._from_lane(names, place)) for number, names in held.items()}
+        lanes = [place for place, bit in enumerate(layout.threads[:lane_bits]) if bit & self.axis]
+        held = self._fold_lanes(held, lanes)
         across = [bit for bit in layout.threads[lane_bits:] if bit & self.axis]
-        if across:
-            writers = layout.without(self.axis ^ sum(across)).threads
-            wanted = [number ^ warp for number in held for warp in combinations(across)]
-            held = self.exchange.through_shared(self.types, held, writers, wanted, layout.without(self.axis).threads)
-            for bit in across:
-                held = self._fold_registers(held, bit)
-        return held
+        if not across:
+            return held
+        # Each thread reads the results of a few warps. With many, the lanes that now agree share them out.
+        shared_out = dict(zip(lanes, across)) if len(across) > 3 else {}
+        own = [bit for bit in across if bit not in shared_out.values()]
+        writers = layout.without(self.axis ^ sum(across)).threads
+        readers = tuple(shared_out.get(place, bit) for place, bit in enumerate(layout.without(self.axis).threads))
+        wanted = [number ^ warp for number in held for warp in combinations(own)]
+        held = self.exchange.through_shared(self.types, held, writers, wanted, readers)
+        for bit in own:
+            held = self._fold_registers(held, bit)
+        return self._fold_lanes(held, shared_out)
 
     def _choose(self, condition: str, yes: list[str], no: list[str]) -> list[str]:
         let = self.exchange.writer.let
