@@ -44,7 +44,9 @@ class _Emitter:
         elif op.name in ir.ELEMENTWISE:
             layout = self.layouts.of(op)
             operands = zip(*[self.registers.all(operand, layout) for operand in op.operands])
-            names = [self.writer.let(op.result.type, c_syntax.expression(op, each)) for each in operands]
+            names = [c_syntax.expression(op, each) for each in operands]
+            if op.name != "cast" or not op.result.dtype.is_half:  # Those are left for `word_of` to see.
+                names = [self.writer.let(op.result.type, name) for name in names]
             self.registers.define(op.result, layout, names)
         else:
             getattr(self, f"_{op.name}")(op)

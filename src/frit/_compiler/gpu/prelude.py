@@ -59,6 +59,17 @@ def _half_atomic(kind: str) -> str:
 """
 
 
+def _pair(kind: str) -> str:
+    return f"""{INLINE} unsigned frit_pair_of_{kind}(float a, float b) {{
+#if __CUDA_ARCH__ >= 800
+  unsigned r; asm("cvt.rn.{kind}x2.f32 %0, %2, %1;" : "=r"(r) : "f"(a), "f"(b)); return r;
+#else
+  return frit_f32_to_{kind}(a) | (unsigned)frit_f32_to_{kind}(b) << 16;
+#endif
+}}
+"""
+
+
 # CUDA's own is off by an ulp, and so overflows, at the largest numbers.
 def _hypot(bits: int, real: str, f: str) -> str:
     body = f"x = fabs{f}(x), y = fabs{f}(y); return y < x * 1e-9{f} ? x : x < y * 1e-9{f} ? y : hypot{f}(x, y);"
@@ -94,6 +105,8 @@ _DEFINITIONS = {
         'unsigned r; asm("mov.b32 %0, {%1, %2};" : "=r"(r) : "h"(a), "h"(b)); return r;',
         "return a | (unsigned)b << 16;",
     ),
+    "frit_pair_of_f16": _pair("f16"),
+    "frit_pair_of_bf16": _pair("bf16"),
     "frit_pack_bytes": _plain(
         "unsigned frit_pack_bytes(unsigned char a, unsigned char b, unsigned char c, unsigned char d)",
         "return a | b << 8 | c << 16 | (unsigned)d << 24;",

@@ -9,10 +9,13 @@ _PACKERS = {1: "frit_pack_bytes", 2: "frit_pack_halves", 4: "frit_bits_f32"}
 
 
 def word_of(names: Sequence[str], itemsize: int) -> str:
-    """Packs elements into 32 bits. Those that came straight out of a word are that word."""
+    """Packs elements into 32 bits. Those that came out of a word are that word, and halves are rounded in pairs."""
     found = re.search(r"\w+\.at\[\d+\]", names[0])
     if found and all(name.endswith(f"({found[0]} >> {8 * itemsize * n}))") for n, name in enumerate(names)):
         return found[0]
+    rounded = [re.fullmatch(r"frit_f32_to_(b?f16)(\(.*\))", name) for name in names]
+    if itemsize == 2 and rounded[0] and rounded[1]:
+        return f"frit_pair_of_{rounded[0][1]}({rounded[0][2]}, {rounded[1][2]})"
     return "0u" if set(names) == {"0"} else f"{_PACKERS[itemsize]}({', '.join(names)})"
 
 
