@@ -26,7 +26,7 @@ class Settings:
 
     @cached_property
     def check(self) -> bool:
-        return _choice("FRIT_CHECK", "0", "1") == "1"
+        return _choice("FRIT_CHECK", "0", "1") == "1" or os.environ.get("TRITON_DEBUG") == "1"
 
 
 settings = Settings()

@@ -146,6 +146,15 @@ def test_pruning():
         launch(kernel, 4)
 
 
+def test_a_choice_made_on_one_device_is_not_used_on_another():
+    kernel = tuned([triton.Config({"BLOCK": 16}, num_warps=64), CONFIGS[1]], do_bench=Script(1, 2))
+    launch(kernel)
+    assert kernel.best_config.num_warps == 64
+    with using("sim"):
+        launch(kernel)
+    assert kernel.best_config == CONFIGS[1]
+
+
 def test_misuse():
     with pytest.raises(ValueError, match="chooses BLOCK"):
         launch(tuned(), BLOCK=16)

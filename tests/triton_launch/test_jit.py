@@ -51,7 +51,7 @@ def test_every_way_to_pass_arguments(wrap):
         lambda x, out: add[(2,)](x, x, out, 50),
         lambda x, out: add[2, 1](x, x, out, 50, 32),
         lambda x, out: add[[2]](x, out=out, n=50, y=x, num_warps=4, num_stages=3, num_ctas=1),
-        lambda x, out: add[blocks](x, x, out, numpy.int64(50), BLOCK=tl.constexpr(32).value),
+        lambda x, out: add[blocks](x, x, out, numpy.int64(50), BLOCK=tl.constexpr(32)),
         lambda x, out: add.run(x, x, out, 50, grid=(numpy.int32(2),), warmup=False),
     ):
         for _ in range(3):
@@ -142,9 +142,10 @@ def test_equal_constexprs_of_different_types_differ(wrap):
         tl.store(out, VALUE)
 
     out = numpy.ones(1, numpy.float32)
-    for value in (0.0, -0.0, 0, -0.0, 0.0):
-        kernel[(1,)](wrap(out), value)
-        assert out.tobytes() == numpy.float32(value).tobytes()
+    for given in (lambda value: value, tl.constexpr):
+        for value in (0.0, -0.0, 0, -0.0, 0.0):
+            kernel[(1,)](wrap(out), given(value))
+            assert out.tobytes() == numpy.float32(value).tobytes()
 
 
 def test_annotations_choose_types():

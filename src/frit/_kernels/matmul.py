@@ -42,7 +42,7 @@ def matmul(
     height = tl.minimum(tiles_down - 8 * band, 8)
     rows = ((8 * band + within % height).to(INDEX) * ROWS + tl.arange(0, ROWS))[:, None]
     columns = ((within // height).to(INDEX) * COLUMNS + tl.arange(0, COLUMNS))[None, :]
-    depths = tl.arange(0, DEPTH).to(INDEX)
+    depths = tl.cast(tl.arange(0, DEPTH), INDEX)
 
     a = left + batch * left_batch + (rows * left_row + depths[None, :] * left_column)
     b = right + batch * right_batch + (depths[:, None] * right_row + columns * right_column)

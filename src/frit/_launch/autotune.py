@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from frit._compiler.language.errors import CompileTimeAssertionFailure
@@ -24,6 +24,7 @@ Hook = Callable[..., object]
 _WARMUP_MS, _REP_MS = 5, 25
 _CHOICES_KEPT = 4096
 _PRUNING = ("early_config_prune", "perf_model", "top_k")
+_name_of = lru_cache(64)(str)  # NumPy is slow to name a dtype.
 
 
 def _arrays(named: Named, names: Iterable[str]) -> list[Any]:
@@ -57,10 +58,12 @@ class Autotuner(KernelInterface[Any]):
         self.configs = list(configs) or [Config({})]
         self.reset_to_zero, self.restore_value = list(reset_to_zero or ()), list(restore_value or ())
         self.pre_hook, self.post_hook = pre_hook, post_hook
+        self.user_defined_pre_hook, self.user_defined_post_hook = pre_hook is not None, post_hook is not None
         self.cache_results, self.use_cuda_graph = cache_results, use_cuda_graph
         self.cache: Memo[tuple[Any, ...], Config] = Memo(_CHOICES_KEPT)
         self.configs_timings: dict[Config, float] = {}  # in milliseconds, from the last tuning
-        self._pruning, self._do_bench = prune_configs_by or {}, do_bench
+        self.early_config_prune, self.perf_model, self.configs_top_k = map((prune_configs_by or {}).get, _PRUNING)
+        self._do_bench = do_bench
         self._durations = (_WARMUP_MS if warmup is None else warmup, _REP_MS if rep is None else rep)
         self._function: Any = fn
         while not isinstance(self._function, JitFunction):
@@ -68,7 +71,7 @@ class Autotuner(KernelInterface[Any]):
         self.base_fn = self._function.fn
         if unknown := {*self.reset_to_zero, *self.restore_value} - set(arg_names):
             raise ValueError(f"autotune expected names of the parameters of {self.base_fn.__name__}; got {unknown}")
-        if unknown := set(self._pruning) - set(_PRUNING):
+        if unknown := set(prune_configs_by or ()) - set(_PRUNING):
             raise ValueError(f"expected the keys of prune_configs_by to be among {_PRUNING}; got {unknown}")
 
     def run(self, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> Any:
@@ -86,10 +89,10 @@ class Autotuner(KernelInterface[Any]):
         return self.fn.run(*args, grid=grid, warmup=False, **self._keywords(config, named, kwargs))
 
     def _key(self, named: Named) -> tuple[Any, ...]:
-        """The user's keys, then what tells one element type or device from another."""
+        """For tensors on a card it is Triton's, which subclasses rely on. For other arrays it also tells the device."""
         arrays = [value for value in named.values() if hasattr(value, "dtype")]
-        kinds = [(array.dtype, getattr(array, "is_cuda", type(array))) for array in arrays]
-        return (*[named[name] for name in self.keys if name in named], *kinds, settings.device)
+        key = (*[named[name] for name in self.keys if name in named], *[_name_of(array.dtype) for array in arrays])
+        return key if not arrays or getattr(arrays[0], "is_cuda", False) else (*key, type(arrays[0]), settings.device)
 
     def _keywords(self, config: Config, named: Named, kwargs: Named) -> Named:
         """For a launch with this configuration, after its hook has run."""
@@ -103,7 +106,7 @@ class Autotuner(KernelInterface[Any]):
 
     def _pruned(self, args: tuple[Any, ...], kwargs: Named) -> list[Config]:
         configs, positional = self.configs, dict(zip(self.arg_names, args))
-        prune, model, top = (self._pruning.get(name) for name in _PRUNING)
+        prune, model, top = self.early_config_prune, self.perf_model, self.configs_top_k
         if prune is not None:
             configs = list(prune(configs, positional, **kwargs))
             if not configs:

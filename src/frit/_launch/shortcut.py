@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from frit._compiler.language.arguments import constant_key
 from frit._compiler.language.function import JitFunction
+from frit._compiler.language.types import constexpr
 from frit._config import settings
 from frit._launch.arrays import ALIGNMENT, reader_of, torch_stream_getter
 from frit._launch.compiled import CompiledKernel
@@ -121,6 +122,8 @@ _ARRAY = _Handling(
 
 def _handling(value: Any, is_constexpr: bool) -> _Handling | None:
     cls = type(value)
+    if cls is constexpr:
+        return _Handling("constant_key({p}.value)")
     if is_constexpr:
         return _Handling("{p}" if cls in (int, bool, str, NoneType) else "constant_key({p})")
     if cls is int:

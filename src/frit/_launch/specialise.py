@@ -123,7 +123,8 @@ class Call:
             return TupleArgument(items, type(value) if hasattr(value, "_fields") else tuple)
         if isinstance(value, TensorDescriptor):
             self.descriptors[path], self.arrays[path] = value, checked_base(value)
-            return DescriptorArgument(self.arrays[path].element, tuple(value.block_shape), value.padding)
+            is_divisible = value.shape[-1] % DIVISOR == 0
+            return DescriptorArgument(self.arrays[path].element, tuple(value.block_shape), value.padding, is_divisible)
         if (array := array_of(value)) is None:
             raise TypeError(f"expected an array, a number, None or a tuple of them; got {type(value).__name__}")
         return self._pointer(param, path, array)

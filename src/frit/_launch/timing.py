@@ -42,7 +42,10 @@ def _timer(call: Callable[[], object], placement: Placement, flush: bool) -> Cal
         return lambda count: [placement.device.timed(call) for _ in range(count)]
     streams = card.streams
     with lock:
-        ballast = card.allocate(_FLUSH_BYTES) if flush else None
+        try:
+            ballast = card.allocate(_FLUSH_BYTES) if flush else None
+        except MemoryError:  # Another library holds the card's memory. Times with a warm cache still rank kernels.
+            ballast = None
         streams.order(None, stream)  # Work on frit's stream may still be using that memory.
 
     def prepare() -> None:
@@ -68,14 +71,18 @@ def calls_within(milliseconds: float, seconds_each: float) -> int:
 def measure(
     call: Callable[[], object], placement: Placement, warmup: float, rep: float, flush: bool = True
 ) -> list[float]:
-    """Milliseconds for each call, over about `rep` of them after `warmup`. The caller has made the first call."""
+    """Milliseconds for each call, over about `rep` of them after `warmup`. A slow call is timed only once."""
     timer = _timer(call, placement, flush)
-    start = perf_counter()
+
+    def trial(count: int) -> tuple[float, list[float]]:
+        """With the host's seconds for each call, which include emptying the cache."""
+        start, times = perf_counter(), timer(count)
+        return (perf_counter() - start) / count, times
+
     timer(1)
-    if perf_counter() - start > (warmup + rep) / 1000:  # A slow function needs no warming, and gets no repeats.
-        return [1000 * seconds for seconds in timer(1)]
-    start = perf_counter()
-    timer(_TRIAL_CALLS)
-    each = (perf_counter() - start) / _TRIAL_CALLS
+    each, times = trial(1)
+    if 1000 * each > warmup + rep:
+        return [1000 * times[0]]
+    each = trial(_TRIAL_CALLS)[0]
     timer(calls_within(warmup, each))
     return [1000 * seconds for seconds in timer(calls_within(rep, each))]
