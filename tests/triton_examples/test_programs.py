@@ -32,6 +32,11 @@ def test_tutorials(tmp_path, device):
 
 
 @on_each_device
+def test_every_config(tmp_path, device):
+    assert_prints(["matmul", "attention"], tmp_path, device, HERE / "config_checks.py")
+
+
+@on_each_device
 def test_liger(tmp_path, device):
     expected = [f"{name} torch.{dtype}" for name in LIGER for dtype in ("float32", "bfloat16")]
     assert_prints(expected, tmp_path, device, HERE / "liger_checks.py")
