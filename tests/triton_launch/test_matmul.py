@@ -7,6 +7,7 @@ from engines import GPU, using
 
 import frit.cupy as cp
 from frit._graph.evaluate import buffer_of
+from frit._kernels.matmul import matmul as kernel
 from frit._kernels.matmul import matmul_routine
 from frit._ops.matmul import matmul
 from frit._records import counts
@@ -39,8 +40,10 @@ def test_odd_sizes_batches_and_transposes(device, dtype):
     a, b = random((2, 67, 37), dtype), random((35, 37), dtype)
     stack = random((2, 37, 35), dtype)
     left = cp.asarray(a)
+    kernel._kernels.clear()
     assert_product(matmul(left, cp.asarray(b).T, left._form.dtype), a, b.T)
     assert_product(matmul(left[1:, 1:], cp.asarray(stack), left._form.dtype), a[1:, 1:], stack)
+    assert len(kernel._kernels) == 2
 
 
 @pytest.mark.parametrize("dtype, size", [(numpy.float16, 272), (numpy.float32, 144)])

@@ -11,6 +11,7 @@ ASKS = """
 
     found = [tl.__name__, triton.__name__, importlib.import_module("triton").__name__, __import__("triton").__name__]
     found += [importlib.util.find_spec("triton").name, importlib.metadata.version("triton")]
+    assert importlib.util.find_spec("triton.experimental.gluon") is None
 """
 ANSWERS = "['frit.triton.language', 'frit.triton', 'frit.triton', 'frit.triton', 'frit.triton', '3.6.0']"
 
@@ -59,4 +60,5 @@ def test_it_is_left_alone_when_not_named(project):
 
 def test_the_door_loads_no_other_library_and_no_engine(project):
     unwanted = "{'torch', 'triton', 'cupy', 'cuda', 'ml_dtypes', 'subprocess', 'frit._fusion'}"
-    assert output(project.python("-c", f"import sys, frit.triton; print({unwanted} & set(sys.modules))")) == "set()\n"
+    script = f"import sys; absent = {unwanted} - set(sys.modules); import frit.triton; print(absent & set(sys.modules))"
+    assert output(project.python("-c", script)) == "set()\n"

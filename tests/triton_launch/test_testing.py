@@ -66,10 +66,9 @@ def test_assert_close(compiled):
 def test_the_drivers_queries(compiled):
     active = triton.runtime.driver.active
     target, properties = active.get_current_target(), active.utils.get_device_properties(active.get_current_device())
-    on_cpu = compiled == "always" and not torch.cuda.is_initialized()
-    assert (target.backend, target.warp_size) == (("cpu", 1) if on_cpu else ("cuda", 32))
+    assert (target.backend, target.warp_size) == (("cpu", 1) if compiled == "always" else ("cuda", 32))
     assert min(properties[name] for name in ("multiprocessor_count", "max_num_regs", "max_shared_mem", "warpSize")) > 0
-    assert active.get_active_torch_device().type == ("cuda" if torch.cuda.is_available() and not on_cpu else "cpu")
+    assert active.get_active_torch_device().type == ("cuda" if compiled == "cuda" else "cpu")
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,10 @@ _MOST_CALLS = 10_000
 
 
 def torch_on_card() -> Any:
-    """PyTorch, if the program has used it on a card; else None."""
+    """PyTorch, if the program has used it on a card and has not named another kind of device; else None."""
     torch = sys.modules.get("torch")
-    return torch if torch is not None and torch_stream_getter() and torch.cuda.is_initialized() else None
+    is_used = torch is not None and torch_stream_getter() and torch.cuda.is_initialized()
+    return torch if is_used and default_device().name.startswith("cuda") else None
 
 
 def current_placement() -> Placement:

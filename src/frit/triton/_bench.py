@@ -62,7 +62,8 @@ def do_bench_cudagraph(
     """The same for calls back to back. Those on PyTorch's tensors are replayed as a graph, at no cost to the host."""
     summarise, call = _summary(quantiles, return_mode), partial(_call, fn, grad_to_none)
     call()
-    torch, placement = torch_on_card(), current_placement()
+    placement = current_placement()
+    torch = None if placement.others else torch_on_card()  # A graph would miss the work on frit's own stream.
     count = calls_within(rep, min(measure(call, placement, 0, 1, flush=False)) / 1000)
 
     def batch() -> None:
