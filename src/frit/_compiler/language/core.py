@@ -86,6 +86,7 @@ from frit._compiler.language.types import (
     int16,
     int32,
     int64,
+    pi32_t,
     pointer_type,
     uint8,
     uint16,

@@ -16,7 +16,7 @@ from frit._compiler.language.arguments import (
 from frit._compiler.language.conversions import working_type
 from frit._compiler.language.function import JitFunction
 from frit._compiler.language.library.blocks import make_tensor_descriptor
-from frit._compiler.language.program import Options, Origin, Program, current, writing
+from frit._compiler.language.program import Origin, Program, current, writing
 from frit._compiler.language.report import Report
 from frit._compiler.language.scope import Outside, Read
 from frit._compiler.language.statements import Frame
@@ -70,19 +70,13 @@ def _value(argument: Argument, origin: Origin, is_constexpr: bool) -> Any:
 
 
 def lower(
-    function: JitFunction,
-    arguments: Sequence[Argument],
-    warps: int,
-    stages: int,
-    grid_rank: int,
-    checked: bool,
-    debug: bool = False,
+    function: JitFunction, arguments: Sequence[Argument], warps: int, stages: int, grid_rank: int, checked: bool
 ) -> Lowered:
     """`arguments` has one entry for each of `function.arg_names`. Raises CompilationError.
 
-    `checked` guards each access to memory. Run-time assertions count only under `checked` or `debug`.
+    `checked` guards each access to memory, and turns on run-time assertions.
     """
-    program = Program(function.__name__, warps, stages, Options(grid_rank, checked, checked or debug))
+    program = Program(function.__name__, warps, stages, grid_rank, checked)
     outside = Outside()
     with writing(program):
         frame = Frame(function, {}, outside, ())

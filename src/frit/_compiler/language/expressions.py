@@ -193,7 +193,8 @@ class Evaluator(ABC):
         return branch_value(condition, *sides, ast.unparse(node))
 
     def _call(self, node: ast.Call) -> Any:
-        callee, args, kwargs = self.evaluate(node.func), self._items(node.args), {}
+        callee, args = self.evaluate(node.func), self._items(node.args)
+        kwargs: dict[str, Any] = {}
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
             kwargs.update(value if keyword.arg is None else {keyword.arg: value})

@@ -12,12 +12,6 @@ from frit._compiler.language.errors import Place
 from frit._compiler.language.report import Report
 
 
-class Options(NamedTuple):
-    grid_rank: int
-    checks_accesses: bool
-    checks_assertions: bool
-
-
 class Origin(NamedTuple):
     """The argument that a pointer was derived from."""
 
@@ -26,11 +20,11 @@ class Origin(NamedTuple):
 
 
 class Program(Builder):
-    def __init__(self, name: str, warps: int, stages: int, options: Options) -> None:
+    def __init__(self, name: str, warps: int, stages: int, grid_rank: int, is_checked: bool) -> None:
         # The name reaches generated source, so it is an identifier there that nothing else uses.
         safe = "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in name)
         super().__init__(f"jit_{safe}", warps, stages)
-        self.options = options
+        self.grid_rank, self.is_checked = grid_rank, is_checked
         self.report = Report(name)
         self.parameters: dict[Parameter, Tile] = {}
         self.places: tuple[Place, ...] = ()  # of the library call in progress, and the calls around it

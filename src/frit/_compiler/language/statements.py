@@ -13,7 +13,7 @@ from frit._compiler.language.library import debugging, loops
 from frit._compiler.language.program import current
 from frit._compiler.language.structure import imported, materialised
 
-_DEEPEST_CALL = 64
+_DEEPEST_CALL = 32
 
 
 class _Returned(NamedTuple):

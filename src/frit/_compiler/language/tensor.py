@@ -68,14 +68,12 @@ class tensor:
         return known(self.tile)
 
     def __getitem__(self, index: Any) -> "tensor":
-        shape, kept = list(self.shape), 0
+        shape = list(self.shape)
         for axis, entry in enumerate(index if isinstance(index, tuple) else (index,)):
             if entry is None:
                 shape.insert(axis, 1)
-            elif isinstance(entry, slice) and entry == slice(None) and kept < len(self.shape):
-                kept += 1
-            else:
-                raise IndexError(f"a tensor can only be indexed with None, and `:` for each axis; got {entry!r}")
+            elif not isinstance(entry, slice) or entry != slice(None):
+                raise IndexError(f"a tensor can only be indexed with None and `:`; got {entry!r}")
         return self.reshaped(tuple(shape))
 
     def __iter__(self) -> Any:

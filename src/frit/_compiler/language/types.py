@@ -204,15 +204,19 @@ def ir_type(type: dtype) -> ir.Type:
 
 
 def get_int_dtype(bitwidth: int, signed: bool) -> dtype:
-    return int1 if bitwidth == 1 else dtype(f"{'' if signed else 'u'}int{bitwidth}")
+    return int1 if bitwidth == 1 else BY_NAME[f"{'' if signed else 'u'}int{bitwidth}"]
 
 
-float8e4nv, float8e5, float8e4b8, float8e4b15, float8e5b16, float16, bfloat16, float32, float64 = map(dtype, _FLOATS)
-int8, int16, int32, int64 = map(dtype, _SIGNED)
-int1, uint8, uint16, uint32, uint64 = map(dtype, _UNSIGNED)
+# Kernels compare types with `is` too, so the language uses only these.
+_SCALARS = {name: dtype(name) for name in (*_FLOATS, *_SIGNED, *_UNSIGNED)}
+float8e4nv, float8e5, float8e4b8, float8e4b15, float8e5b16 = (_SCALARS[name] for name in _FLOATS if "8" in name)
+float16, bfloat16, float32, float64 = (_SCALARS[name] for name in ("fp16", "bf16", "fp32", "fp64"))
+int8, int16, int32, int64 = (_SCALARS[name] for name in _SIGNED)
+int1, uint8, uint16, uint32, uint64 = (_SCALARS[name] for name in _UNSIGNED)
 void = dtype("void")
+pi32_t = pointer_type(int32)
 
-BY_LONG_NAME = {type.long_name: type for type in map(dtype, (*_FLOATS, *_SIGNED, *_UNSIGNED))}
+BY_LONG_NAME = {type.long_name: type for type in _SCALARS.values()}
 # With the short spellings of signatures and annotations, such as "i32".
-BY_NAME = BY_LONG_NAME | {type.name: type for type in BY_LONG_NAME.values()}
-BY_NAME |= {name.replace("uint", "u").replace("int", "i"): dtype(name) for name in (*_SIGNED, *_UNSIGNED)}
+BY_NAME = BY_LONG_NAME | _SCALARS
+BY_NAME |= {name.replace("uint", "u").replace("int", "i"): _SCALARS[name] for name in (*_SIGNED, *_UNSIGNED)}

@@ -18,7 +18,7 @@ from frit._compiler.language.tensor import aligned, tensor, typed
 
 def _checked(pointers: tensor, mask: tensor | None, action: str) -> tensor | None:
     program = current()
-    if not program.options.checks_accesses or pointers.origins is None:
+    if not program.is_checked or pointers.origins is None:
         return mask
     origins, first = sorted(pointers.origins), bits_of(pointers.tile)
     size = element_of(pointers)._held.itemsize

@@ -23,8 +23,8 @@ def static_assert(cond: Any, msg: str = "") -> None:
 
 
 def device_assert(cond: Any, msg: str = "", mask: Any = None) -> None:
-    """As in Triton, it is checked only when debugging: under FRIT_CHECK=1, TRITON_DEBUG=1 or `debug=True`."""
-    if not current().options.checks_assertions:
+    """As in Triton, it is checked only when debugging: under FRIT_CHECK=1 or `debug=True`."""
+    if not current().is_checked:
         return
     failed = ~to_tensor(cond if isinstance(cond, tensor) else bool(cond)).converted(types.int1)
     if (mask := mask_of(mask)) is not None:

@@ -17,21 +17,21 @@ def _axis(axis: Any) -> int:
 
 def num_programs(axis: Any) -> tensor:
     program, axis = current(), _axis(axis)
-    if axis >= program.options.grid_rank:
+    if axis >= program.grid_rank:
         return to_tensor(1)
     return tensor(program.passed(Parameter("grid", axis=axis), dtypes.int32), types.int32)
 
 
 def program_id(axis: Any) -> tensor:
     program, axis = current(), _axis(axis)
-    if axis >= program.options.grid_rank:
+    if axis >= program.grid_rank:
         return to_tensor(0)
     number = program.program_id()
-    if program.options.grid_rank > 1:
+    if program.grid_rank > 1:
         number = number.to(dtypes.uint32)
         for faster in range(axis):
             number = number / num_programs(faster).tile.to(dtypes.uint32)
-        if axis < program.options.grid_rank - 1:
+        if axis < program.grid_rank - 1:
             number = number.call("rem", num_programs(axis).tile.to(dtypes.uint32))
     return tensor(number.to(dtypes.int32), types.int32)
 

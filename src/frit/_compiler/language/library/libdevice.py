@@ -28,11 +28,6 @@ def _formula(name: str, formula: Callable[..., Tile]) -> Function:
     return lambda *operands: math.on_floats(name, formula, *operands)
 
 
-def _in_float64(name: str, formula: Callable[..., Tile]) -> Function:
-    """For formulas that lose a few bits, which a float32 result then does not see."""
-    return _formula(name, lambda *tiles: formula(*(tile.to(dtypes.float64) for tile in tiles)).to(tiles[0].dtype))
-
-
 def _test(name: str, test: Callable[[Tile], Tile]) -> Function:
     def function(x: Any) -> tensor:
         x = to_tensor(x)
@@ -130,6 +125,11 @@ def _mulhi(x: Any, y: Any) -> tensor:
 
 _FORMULAS: dict[str, Callable[..., Tile]] = {
     "round": _round,
+    # Written as `fma`, a sum or a product is never joined with its neighbour.
+    "add_rn": lambda x, y: x.call("fma", 1, y),
+    "sub_rn": lambda x, y: y.call("fma", -1, x),
+    "mul_rn": lambda x, y: x.call("fma", y, -0.0),
+    "rsqrt_rn": lambda x: (1 / x.to(dtypes.float64).call("sqrt")).to(x.dtype),
     "rcp_rn": lambda x: 1 / x,
     "rcbrt": lambda x: 1 / x.call("cbrt"),
     "saturatef": lambda x: x.call("fmax", 0).call("fmin", 1),
@@ -148,9 +148,6 @@ FUNCTIONS: dict[str, Function] = {
     **{name: _exact(name) for name in ir.MATH},
     **{alias: _exact(name) for alias, name in _ALIASES.items()},
     **{name: _formula(name, formula) for name, formula in _FORMULAS.items()},
-    # The detour keeps a product and a sum from being joined into one `fma`.
-    **{f"{name}_rn": _in_float64(name, lambda x, y, name=name: x.call(name, y)) for name in ("add", "sub", "mul")},
-    "rsqrt_rn": _in_float64("rsqrt_rn", lambda x: 1 / x.call("sqrt")),
     "fast_expf": math.exp,
     "fast_dividef": math.fdiv,
     "abs": math.abs,

@@ -27,6 +27,8 @@ def on_floats(name: str, formula: Callable[..., Tile], *operands: Any) -> tensor
 
 def exact(name: str, *operands: Any) -> tensor:
     """The IR's operation of that name."""
+    if len(operands) != (count := (ir.MATH | ir.ARITHMETIC)[name]):
+        raise TypeError(f"{name} takes {count} operands, got {len(operands)}")
     return on_floats(name, lambda first, *rest: first.call(name, *rest), *operands)
 
 

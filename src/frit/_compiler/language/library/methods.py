@@ -1,5 +1,6 @@
 """The library's functions that are also methods of their first argument."""
 
+import operator
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
@@ -26,8 +27,8 @@ _NAMES = {
 _METHODS = {name: getattr(module, name) for module, names in _NAMES.items() for name in names.split()}
 _METHODS |= {
     "to": elementwise.cast,
-    "logical_and": partial(_logical, tensor.__and__),
-    "logical_or": partial(_logical, tensor.__or__),
+    "logical_and": partial(_logical, operator.and_),
+    "logical_or": partial(_logical, operator.or_),
 }
 
 
