@@ -1,5 +1,6 @@
 """The simulator gives a card's results, and catches what a card would let pass."""
 
+import math
 import struct
 
 import numpy
@@ -183,9 +184,8 @@ def test_float16_conversions(sim):
 
 
 def test_every_math_function(sim):
-    oracles = {"rsqrt": lambda x: x**-0.5, "fma": lambda x, y, z: x * y + z}
+    oracles = {"rsqrt": lambda x: x**-0.5, "fma": lambda x, y, z: x * y + z, "erf": math.erf}
     calls = [(name, (1.75,) if name == "acosh" else (0.75, 0.5, 2.0)[:count]) for name, count in MATH.items()]
-    calls.append(("fma", (0.75, 0.5, 2.0)))
     body = "".join(
         f"*frit_global<double>(out++) = {name}{suffix}({', '.join(map(str, values))});"
         for name, values in calls
