@@ -9,7 +9,7 @@ from frit._compiler.cpu.scope import Scope, TileArray
 
 Index = tuple[str, ...]  # a loop counter, a number, or an expression of counters, for each axis
 Element = tuple[ir.Value, Index]
-Sides = dict[tuple[ir.Value, str], bool]  # for a bound along a counter, whether a loop lies within it
+Sides = dict[tuple[ir.Value, str], bool | None]  # for a bound along a counter: whether a loop lies within it or beyond
 
 # Where each masked operation has its mask.
 _MASKS = {"select": 0, "load": 1, "atomic": 1}
@@ -179,10 +179,13 @@ class Body:
             return quotient if op.name == "div" else f"{a} - {quotient} * {b}"
         return text
 
-    def store(self, op: ir.Op, index: Index) -> None:
+    def store(self, op: ir.Op, index: Index, elsewhere: str | None = None) -> None:
         mask = self.element(op.operands[1], index)
         if mask not in (None, "false"):
-            pointer, value = (self.element(operand, index) for operand in op.operands[::2])
+            pointer, value = elsewhere or self.element(op.operands[0], index), self.element(op.operands[2], index)
             if pointer is not None and value is not None:
-                self.has_effect = True
-                self.writer.line(f"{'' if mask == 'true' else f'if ({mask}) '}*{pointer} = {value};")
+                self.write(f"{'' if mask == 'true' else f'if ({mask}) '}*{pointer} = {value};")
+
+    def write(self, statement: str) -> None:
+        self.has_effect = True
+        self.writer.line(statement)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from frit._compiler import c_math, c_syntax, ir
 from frit._compiler.cpu.body import Body
 from frit._compiler.cpu.folds import Fold
-from frit._compiler.cpu.nests import Nest, counted
+from frit._compiler.cpu.loops import counted
+from frit._compiler.cpu.nests import Nest
 from frit._compiler.cpu.prepare import prepare
 from frit._compiler.cpu.routines import Routines
 from frit._compiler.cpu.scope import Scope, TileArray

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import prod
 
 from frit._compiler import ir
-from frit._compiler.cpu.nests import SIMD, counted
+from frit._compiler.cpu.loops import SIMD, counted
 from frit._compiler.cpu.scope import Scope, TileArray
 
 # Writes a region on scalars with these names, and names what it yields.

@@ -1,9 +1,12 @@
 """Writes a stage as loops over its shape, the innermost of which the C compiler vectorises.
 
-A mask such as `start + arange < extent` is a bound, and the loops that matter do not test it. A nest of long rows is
-split into parts where each bound ends. Beyond a bound stores vanish, and loads are constant or undefined, which leaves
-those parts little to do. A nest of short rows needs loops of fixed length, so it has one version for a tile that lies
-within all its bounds, and another with masks.
+A mask such as `start + arange < extent` is a bound, and the loops that matter do not test it. A nest is split into
+parts where each bound ends. Beyond a bound stores vanish, and loads are constant or undefined, which leaves those parts
+little to do.
+
+In a user's kernel every inner loop has a fixed length, which compiles sooner and leaves no scalar remainder. Long rows
+go in strips, and the strip in which a bound ends is masked. Short rows are not split: they have one version for a tile
+that lies within all its bounds, and another with masks.
 """
 
 from contextlib import ExitStack
@@ -13,20 +16,26 @@ from typing import NamedTuple
 from frit import _dtypes as dtypes
 from frit._compiler import c_syntax, ir
 from frit._compiler.cpu.body import Body, Sides, counters, position
+from frit._compiler.cpu.detour import Detour
+from frit._compiler.cpu.loops import SIMD, counted
 from frit._compiler.cpu.scope import Scope, TileArray
 from frit._compiler.cpu.stages import Stage
+from frit._compiler.cpu.tiles import SHORT_ROW
 
-SIMD = "#pragma omp simd"
-SHORT_ROW = 256
+STRIP = 32
 
 
-def counted(counter: str, start: object, stop: object, type: ir.Type = dtypes.int64) -> str:
-    return f"for ({c_syntax.value_type(type)} {counter} = {start}; {counter} < {stop}; {counter}++)"
+class _Span(NamedTuple):
+    """A stretch of one axis."""
+
+    start: str
+    stop: str
+    within: bool | None = None  # which side of the bound it lies on, if only on one
 
 
 class _Part(NamedTuple):
+    spans: dict[str, _Span]  # by counter
     sides: Sides
-    within: dict[str, bool]  # for each counter that covers only some of its axis, the side of the bound that it covers
     trial: Body  # what came of writing the part once, only to see
 
 
@@ -34,12 +43,15 @@ class Nest:
     def __init__(self, scope: Scope, stage: Stage, outputs: dict[ir.Value, str]) -> None:
         """`outputs` has an array for each result that is to be stored."""
         assert stage.shape is not None
-        self._scope, self._writer, self._stage, self._outputs = scope, scope.writer, stage, outputs
+        self._scope, self._writer, self._stage = scope, scope.writer, stage
+        self._lanes = {op: outputs[op.result] for op in stage.ops if op.name == "accumulate"}
+        self._outputs = {value: name for value, name in outputs.items() if value.op not in self._lanes}
+        self._detour: Detour | None = None
         self._index = counters(stage.shape)
         self._extents = {counter: extent for counter, extent in zip(self._index, stage.shape) if extent > 1}
         self._inner = list(self._extents)[-1]
         self._axis = self._index.index(self._inner)
-        self._limits: dict[str, str] = {}
+        self._in_strips = not scope.tiles.fused and not stage.serial and self._extents[self._inner] > SHORT_ROW
         self._counter_type = dtypes.int64 if scope.tiles.fused else dtypes.int32  # As wide as the kernel's own indices.
 
         tiles = scope.tiles
@@ -50,41 +62,60 @@ class Nest:
         self._columns = {pointers: columns for pointers, columns in doubtful.items() if columns is not None}
 
     def write(self) -> None:
+        for op, name in self._lanes.items():
+            with self._writer.block(counted("lane", 0, op.result.size)):
+                self._writer.line(f"{name}[lane] = {c_syntax.literal(op.attribute.identity, op.result.dtype)};")
+            self._scope.arrays[op.result] = TileArray(name)
+        loads, stores = ([op for op in self._stage.ops if op.name == name] for name in ("load", "store"))
+        if loads and stores and not self._scope.tiles.fused:
+            self._detour = Detour(self._scope, stores[0], loads)
+        self._write_versions()
+        if self._detour:
+            self._detour.finish()
+
+    def _write_versions(self) -> None:
         masked = self._part({}, {})
         bounds = [(bound, counter) for bound, counter in masked.trial.met if counter in self._extents]
         arrays = {value: TileArray(name, {}, {}) for value, name in self._outputs.items()}
-        if self._scope.tiles.fused or self._extents[self._inner] > SHORT_ROW:
+        if self._scope.tiles.fused or self._in_strips:
             firsts: dict[str, ir.Value] = {}
             for bound, counter in bounds:
                 firsts.setdefault(counter, bound)
             self._write_split(firsts, arrays)
         elif bounds and self._stage.has("load", "store"):
             whole = " && ".join(f"{self._limit(bound)} == {bound.size}" for bound, _ in bounds)
-            self._write_part(masked, (whole, self._part(dict.fromkeys(bounds, True), {})))
+            self._write_part(masked, (whole, self._part({}, dict.fromkeys(bounds, True))))
         else:
             self._write_part(masked)
         self._scope.arrays.update(arrays)
 
-    def _part(self, sides: Sides, within: dict[str, bool]) -> _Part:
+    def _part(self, spans: dict[str, _Span], sides: Sides) -> _Part:
         trial = Body(self._scope, c_syntax.Writer(), sides)
         self._statements(trial)
-        return _Part(sides, within, trial)
+        return _Part({counter: _Span("0", str(n)) for counter, n in self._extents.items()} | spans, sides, trial)
+
+    def _spans(self, counter: str, bound: ir.Value) -> list[_Span]:
+        limit, extent = self._limit(bound), str(self._extents[counter])
+        if counter != self._inner or not self._in_strips:
+            return [_Span("0", limit, True), _Span(limit, extent, False)]
+        below, above = (self._writer.let(dtypes.int32, f"({limit} + {up}) & -{STRIP}") for up in (0, STRIP - 1))
+        return [_Span("0", below, True), _Span(below, above), _Span(above, extent, False)]
 
     def _write_split(self, bounds: dict[str, ir.Value], arrays: dict[ir.Value, TileArray]) -> None:
         """Also notes in `arrays` what lies beyond each bound."""
-        self._limits = {counter: self._limit(bound) for counter, bound in bounds.items()}
         parts = []
-        for choice in product((True, False), repeat=len(bounds)):
-            within = dict(zip(bounds, choice))
-            parts.append(self._part({(bounds[counter], counter): side for counter, side in within.items()}, within))
+        for choice in product(*(self._spans(counter, bound) for counter, bound in bounds.items())):
+            spans = dict(zip(bounds, choice))
+            sides = {(bounds[counter], counter): span.within for counter, span in spans.items()}
+            parts.append(self._part(spans, sides))
             if parts[-1].trial.has_effect:
                 self._write_part(parts[-1])
         for (counter, bound), (value, array) in product(bounds.items(), arrays.items()):
-            beyond, axis = [part.trial for part in parts if not part.within[counter]], self._index.index(counter)
+            beyond = [part.trial for part in parts if part.spans[counter].within is False]
             if all(trial.known[value, self._index] is None for trial in beyond):
-                array.undefined[axis] = bound
+                array.undefined[self._index.index(counter)] = bound
             elif all(counter not in trial.varies[value, self._index] for trial in beyond):
-                array.level[axis] = bound
+                array.level[self._index.index(counter)] = bound
 
     def _limit(self, bound: ir.Value) -> str:
         """How many elements of a tile lie within the bound."""
@@ -133,30 +164,39 @@ class Nest:
             with self._writer.block("if (!ordinary)"):
                 self._loops(part, contiguous, exact=True)
 
-    def _header(self, part: _Part, counter: str) -> str:
-        start = self._limits[counter] if part.within.get(counter) is False else 0
-        stop = self._limits[counter] if part.within.get(counter) else self._extents[counter]
-        return counted(counter, start, stop, self._counter_type)
-
     def _loops(self, part: _Part, contiguous: list[ir.Value], exact: bool) -> None:
-        writer, stage, inner = self._writer, self._stage, self._inner
-        body, is_tail = Body(self._scope, writer, part.sides, exact), part.within.get(inner) is False
-        body.take_masks(part.trial)
-        with (
-            writer.block(f"if ({self._limits[inner]} < {self._extents[inner]})" if is_tail else ""),
-            ExitStack() as blocks,
-        ):
-            for counter in list(self._extents)[:-1]:
-                blocks.enter_context(writer.block(self._header(part, counter)))
+        writer, stage = self._writer, self._stage
+        body = Body(self._scope, writer, part.sides, exact)
+        *outer, (inner, (start, stop, within)) = part.spans.items()
+        with ExitStack() as blocks:
+            blocks.enter_context(writer.block(f"if ({start} < {stop})" if start != "0" else ""))
+            for counter, span in outer:
+                blocks.enter_context(writer.block(counted(counter, span.start, span.stop, self._counter_type)))
             for pointers in contiguous:
                 self._rebase(body, part, pointers)
-            for value in self._outputs if is_tail and not stage.has(*ir.EFFECTS) else ():
-                if inner not in part.trial.varies[value, self._index]:
-                    body.element(value, self._index)
+            if within is False and not (stage.has("store") and self._scope.tiles.fused):
+                self._hoist(body, part)
+            header = counted(inner, start, stop, self._counter_type)
+            if self._in_strips:
+                is_single = start != "0" and within is None
+                strips = f"for (int strip = {start}; strip < {stop}; strip += {STRIP})"
+                blocks.enter_context(writer.block("" if is_single else strips))
+                # The empty statement keeps the compiler from merging strips, or splitting their loop.
+                writer.line(f"int strip = {start};" if is_single else '__asm__ volatile("");')
+                header = counted("lane", 0, STRIP, dtypes.int32)
             if not stage.serial and not (stage.guarded and exact):
                 writer.line(SIMD + (" reduction(&:ordinary)" if stage.guarded else ""))
-            with writer.block(self._header(part, inner)):
+            with writer.block(header):
+                if self._in_strips:
+                    writer.line(f"int {inner} = strip + lane;")
                 self._statements(body)
+
+    def _hoist(self, body: Body, part: _Part) -> None:
+        """Computes before the inner loop what does not change in it."""
+        body.take_masks(part.trial)
+        for value in (*self._outputs, *(op.operands[0] for op in self._lanes)):
+            if self._inner not in part.trial.varies[value, self._index]:
+                body.element(value, self._index)
 
     def _rebase(self, body: Body, part: _Part, pointers: ir.Value) -> None:
         """Makes a row of pointers its first plus the counter, which the C compiler can follow in any index type."""
@@ -168,12 +208,17 @@ class Nest:
     def _statements(self, body: Body) -> None:
         for op in self._stage.ops:
             if op.name == "store":
-                body.store(op, self._index)
+                body.store(op, self._index, f"({self._detour.destination} + {self._inner})" if self._detour else None)
+            elif op.name == "accumulate":
+                terms = (
+                    f"{self._lanes[op]}[(strip & {op.result.size - 1}) + lane]",
+                    str(body.element(op.operands[0], self._index)),
+                )
+                body.write(f"{terms[0]} = {c_syntax.expression(op.attribute.combine, terms)};")
             elif op.name in ("load", "atomic"):  # Not at its first use, which may follow a store to the same place.
                 body.element(op.result, self._index)
         # All outputs are computed before any is written, since one may replace an array that another reads.
         elements = {value: body.element(value, self._index) for value in self._outputs}
         names = {value: body.writer.let(value.type, text) for value, text in elements.items() if text is not None}
         for value, name in names.items():
-            body.writer.line(f"{self._outputs[value]}[{position(value.shape, self._index)}] = {name};")
-            body.has_effect = True
+            body.write(f"{self._outputs[value]}[{position(value.shape, self._index)}] = {name};")

@@ -1,17 +1,28 @@
-"""Rewrites a user's kernel for the C emitter, with two operations that only this emitter has:
+"""Rewrites a user's kernel for the C emitter, with operations that only this emitter has:
 
+accumulate   a row folded into a few lanes, in any order; the attribute is a Monoid
 widen        a float8 tile as float32; the attribute names the format
 transpose    a permutation of two axes that is stored, where `permute` is a view
 """
 
+import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from frit._compiler import ir
-from frit._compiler.cpu.tiles import Tiles
+from frit._compiler.cpu.tiles import Tiles, is_long_row
 from frit._compiler.passes.dead_code import remove_dead_code
 
 _SWAP = (1, 0)
 _BLOCK = 8  # the side of the squares in which transpose.h works
+_IDENTITIES = {"add": -0.0, "fmax": math.nan, "fmin": math.nan}
+_LANES = 128  # so many that a step of a sum need not wait for the one before
+_MOST_TERMS = 256  # in one lane, which bounds the error of a sum
+
+
+class Monoid(NamedTuple):
+    combine: ir.Op  # of two scalars
+    identity: float
 
 
 def _rewrite(kernel: ir.Kernel, replace: Callable[[ir.Op], list[ir.Op]]) -> None:
@@ -33,6 +44,20 @@ def _with_wide_factors(op: ir.Op) -> list[ir.Op]:
     ops = [ir.defined(name, [v], ir.Value(op.result.type, v.shape), attribute) for v in op.operands[:2]]
     op.operands = (*(conversion.result for conversion in ops), op.operands[2])
     return [*ops, op]
+
+
+def _with_accumulation(op: ir.Op) -> list[ir.Op]:
+    """Lets the loop that makes a long row also do most of its reduction, so that the row need not be stored."""
+    if op.name != "reduce" or len(op.operands) > 1 or not is_long_row(op.operands[0]):
+        return [op]
+    (row,), (region,) = op.operands, op.regions
+    combine = region.yields[0].op
+    if combine is None or combine.name not in _IDENTITIES or set(combine.operands) != set(region.params):
+        return [op]
+    lanes = max(_LANES, row.size // _MOST_TERMS)
+    op.operands = (ir.Value(row.type, tuple(min(extent, lanes) for extent in row.shape)),)
+    identity = _IDENTITIES[combine.name] if row.dtype.kind == "f" else 0
+    return [ir.defined("accumulate", [row], op.operands[0], Monoid(combine, identity)), op]
 
 
 class _Transposer:
@@ -71,4 +96,5 @@ def prepare(kernel: ir.Kernel) -> None:
     _rewrite(kernel, _without_promise)
     _rewrite(kernel, _Transposer(kernel))
     _rewrite(kernel, _with_wide_factors)
+    _rewrite(kernel, _with_accumulation)
     remove_dead_code(kernel)

@@ -9,14 +9,15 @@ from frit._compiler.cpu.tiles import Tiles
 from frit._compiler.passes.contraction import is_zero
 
 ROUTINES = frozenset({"dot", "transpose"})  # Each is one call, on whole arrays.
+_WRITES = ir.EFFECTS | {"accumulate"}  # These must not be done twice.
 
 # A longer chain of dependent instructions leaves the processor idle, since it cannot see the next turn of the loop.
-# One such cut shows a kernel to be bound by latency, and its later chains are kept shorter.
+# A region that has one is bound by latency, and all its chains are kept short.
 LONGEST_CHAIN, SHORT_CHAIN = 80, 24
 _LATENCIES = dict.fromkeys((*ir.MATH, *ir.APPROXIMATE), 20)
 _LATENCIES |= dict.fromkeys(("div", "sqrt", "rsqrt", "fast_div", "fast_sqrt"), 4)
 _LATENCIES |= dict.fromkeys(("fabs", "floor", "ceil", "trunc", "rint", "copysign", "fma", "fmax", "fmin"), 1)
-_LATENCIES |= dict.fromkeys(("copy", "store"), 0)
+_LATENCIES |= dict.fromkeys(("copy", "store", "accumulate"), 0)
 
 
 @dataclass(eq=False)
@@ -48,14 +49,24 @@ def _inputs_of(op: ir.Op) -> list[ir.Value]:
     return [*op.operands, *inner, *yielded]
 
 
+def _critical_path(region: ir.Region, tiles: Tiles) -> int:
+    """The longest chain that one nest could have."""
+    chains: dict[ir.Value, int] = {}
+    for op in region.ops:
+        if (op.name in ir.ELEMENTWISE or op.name == "load") and tiles.is_stored(op.result):
+            chains[op.result] = _LATENCIES.get(op.name, 1) + max(chains.get(value, 0) for value in op.operands)
+    return max(chains.values(), default=0)
+
+
 class _Stager:
-    def __init__(self, tiles: Tiles) -> None:
+    def __init__(self, tiles: Tiles, longest: int) -> None:
         self.tiles = tiles
         self.plan = Plan([Stage(None)], {}, {})
         self.stages = self.plan.stages
         self._made: dict[ir.Value, int] = {}  # the stage in or after which a value is made
+        self._waiting: dict[ir.Value, ir.Op] = {}  # Loads wait for their first use, which may spare them an array.
         self._chain: dict[ir.Value, int] = {}
-        self._longest = LONGEST_CHAIN
+        self._longest = longest
         self._last_load = self._last_store = 0
 
     def _stage_of(self, value: ir.Value) -> int:
@@ -64,7 +75,7 @@ class _Stager:
     def _copy(self, value: ir.Value, rewrites: bool = False) -> ir.Value:
         """`copy` is this emitter's own operation, which gives a tile an array."""
         copy = ir.Value(value.type, value.shape)
-        self._place(ir.defined("copy", [value], copy), rewrites)
+        self._place(ir.defined("copy", [value], copy), len(self.stages) - 1 if rewrites else 0, rewrites)
         return copy
 
     def _stored(self, value: ir.Value) -> ir.Value:
@@ -73,29 +84,49 @@ class _Stager:
         return value if value.size == 1 or self.tiles.is_stored(value) else self._copy(value)
 
     def add(self, op: ir.Op) -> None:
+        if op.name == "barrier":  # One thread runs the whole program, in order.
+            return
+        is_tile_load = op.name == "load" and op.result.size > 1 and not self.tiles.fused
+        if is_tile_load or (op.name == "cast" and op.operands[0] in self._waiting):
+            self._waiting[op.result] = op
+            return
         if op.name in ("for", "while"):  # A loop writes over the arrays that it is given.
             op.operands = tuple(value if value.size == 1 else self._copy(value) for value in op.operands)
         elif op.name == "dot":  # One that starts from zero is left without its sum.
             op.operands = tuple(map(self._stored, op.operands[: 2 if is_zero(op.operands[2]) else 3]))
         elif op.name in ir.FOLDS or op.name == "transpose":
             op.operands = tuple(map(self._stored, op.operands))
-        if op.name != "barrier":  # One thread runs the whole program, in order.
-            self._place(op)
+        self._place(op)
 
-    def _place(self, op: ir.Op, rewrites: bool = False) -> None:
-        inputs = _inputs_of(op)
+    def _earliest_nest(self, op: ir.Op) -> int:
+        # Only an operand that is used element for element can come from the same nest.
+        return max((self._stage_of(value) + (not self.tiles.is_stored(value)) for value in op.operands), default=0)
+
+    def _place_waiting(self, values: Sequence[ir.Value], floor: int = 0) -> None:
+        for value in values:
+            if value in self._waiting:
+                self._place(self._waiting.pop(value), floor)
+
+    def _place(self, op: ir.Op, floor: int = 0, rewrites: bool = False) -> None:
+        inputs, is_whole = _inputs_of(op), bool(op.regions) or op.name in ROUTINES
+        shaped = None if is_whole else (op.operands if op.name in ("store", "accumulate") else op.results)[0]
+        in_nest = shaped is not None and shaped.size > 1 and (op.name in _WRITES or self.tiles.is_stored(shaped))
         stores = op.name in ir.EFFECTS or op.name in ir.CONTROL
-        floor = max(self._last_store, self._last_load) if stores else self._last_store if op.name == "load" else 0
+        self._place_waiting(inputs, max(floor, self._earliest_nest(op)) if in_nest else 0)
+        if stores:
+            self._place_waiting(list(self._waiting))
+        if stores or op.name == "load":
+            floor = max(floor, self._last_store, self._last_load if stores else 0)
         place = max([floor, *map(self._stage_of, inputs)])
-        if op.regions or op.name in ROUTINES:
+        if shaped is None:
             self.stages.append(Stage(None, [op]))
             place = len(self.stages) - 1
-        elif (shaped := (op.results or op.operands)[0]).size == 1:
+        elif in_nest:
+            place = self._nest(op, shaped.shape, max(floor, self._earliest_nest(op)), rewrites)
+        elif shaped.size == 1:
             self.stages[place].after.append(op)
-        elif not op.results or self.tiles.is_stored(shaped):
-            place = self._nest(op, shaped.shape, len(self.stages) - 1 if rewrites else floor, stores or rewrites)
         else:
-            inputs = []  # Its sources are read where it is.
+            inputs = []  # The sources of a derived tile are read where it is.
         self._made.update(dict.fromkeys(op.results, place))
         for source in frozenset().union(*map(self.tiles.sources, inputs)):
             self.plan.last_reads[source] = max(self.plan.last_reads.get(source, 0), place)
@@ -104,21 +135,21 @@ class _Stager:
         if stores:
             self._last_store = place
 
-    def _clashes(self, op: ir.Op, writes: bool, stage: Stage) -> bool:
+    def _clashes(self, op: ir.Op, rewrites: bool, stage: Stage) -> bool:
         """Whether the operation has to come after the whole stage."""
-        if (writes and stage.guarded) or (op.name in c_math.GUARDED and stage.has(*ir.EFFECTS)):
+        if ((rewrites or op.name in _WRITES) and stage.guarded) or (op.name in c_math.GUARDED and stage.has(*_WRITES)):
             return True
-        if not writes and op.name != "load":
+        rivals = {"load": ir.EFFECTS, "store": ir.EFFECTS | {"load"}}.get(op.name, frozenset())
+        if any(scalar.name in rivals for scalar in stage.after):
+            return True
+        met = [other for other in stage.ops if other.name in rivals]
+        if not met or self.tiles.fused:  # There the elements of two accesses are known to be independent.
             return False
-        rivals = ir.EFFECTS | {"load"} if writes else ir.EFFECTS
-        # Only in a fused kernel are the elements of two accesses known to be independent.
-        overlaps = not self.tiles.fused and op.name != "copy" and stage.has(*rivals)
-        return overlaps or any(scalar.name in rivals for scalar in stage.after)
+        can_detour = all(other.name == "load" for other in met) and all(map(self.tiles.is_plain_row, (op, *met)))
+        return not can_detour
 
-    def _nest(self, op: ir.Op, shape: ir.Shape, floor: int, writes: bool) -> int:
-        # Only an operand that is used element for element can come from the same nest.
+    def _nest(self, op: ir.Op, shape: ir.Shape, floor: int, rewrites: bool) -> int:
         direct = [value for value in op.operands if self.tiles.is_stored(value)]
-        floor = max([floor, *(self._stage_of(value) + (value not in direct) for value in op.operands)])
         # A store of many elements to one address would keep its whole loop from being vectorised.
         serial = op.name == "atomic" or (
             op.name == "store" and all(self.tiles.is_constant(op.operands[0], axis) for axis in range(len(shape)))
@@ -129,9 +160,7 @@ class _Stager:
             if stage.shape != shape or stage.serial or serial:
                 continue
             chain = latency + max((self._chain[v] for v in direct if self._stage_of(v) == place), default=0)
-            if latency and chain > self._longest:
-                self._longest = SHORT_CHAIN
-            elif not self._clashes(op, writes, stage):
+            if (not latency or chain <= self._longest) and not self._clashes(op, rewrites, stage):
                 return self._put(op, place, chain)
             break
         self.stages.append(Stage(shape, serial=serial))
@@ -155,6 +184,7 @@ class _Stager:
         def reads_target(value: ir.Value) -> bool:
             return not self.tiles.sources(value).isdisjoint(moves)
 
+        self._place_waiting(list(self._waiting))
         moves = {old: self._copy(new) if reads_target(new) else new for old, new in moves.items()}
         # A tile that is read across elements must not be overwritten by the nest that reads it.
         if any(reads_target(v) and not self.tiles.is_stored(v) for op in self.stages[-1].ops for v in op.operands):
@@ -165,7 +195,7 @@ class _Stager:
 
 def plan_region(region: ir.Region, targets: Sequence[ir.Value], tiles: Tiles) -> Plan:
     """The tiles that the region yields end up in the arrays of `targets`."""
-    stager = _Stager(tiles)
+    stager = _Stager(tiles, SHORT_CHAIN if _critical_path(region, tiles) > LONGEST_CHAIN else LONGEST_CHAIN)
     for op in region.ops:
         stager.add(op)
     stager.rewrite({old: new for old, new in zip(targets, region.yields) if old.size > 1 and new is not old})

@@ -9,6 +9,8 @@ from frit._compiler.passes.addresses import splat_of
 from frit._compiler.patterns import find_patterns, recomputable
 from frit._dtypes import DType
 
+SHORT_ROW = 256  # elements; the compiler unrolls a vector loop over so few
+
 _SUMS = frozenset({"offset", "add", "add_nowrap"})
 _INDEXING = _SUMS | ir.COMPARISONS | {"arange", "neg", "sub", "mul", "mul_nowrap", "shl", "cast", "bitcast"}
 _INDEXING |= {"not", "and", "or", "select"}
@@ -16,6 +18,10 @@ _INDEXING |= {"not", "and", "or", "select"}
 
 def _is_float(value: ir.Value) -> bool:
     return isinstance(value.type, DType) and value.type.kind == "f"
+
+
+def is_long_row(value: ir.Value) -> bool:
+    return value.size > SHORT_ROW and value.size in value.shape
 
 
 class Tiles:
@@ -49,6 +55,13 @@ class Tiles:
 
     def is_contiguous(self, value: ir.Value, axis: int) -> bool:
         return self._patterns[value].runs[axis].contiguity == value.shape[axis]
+
+    def is_plain_row(self, access: ir.Op) -> bool:
+        """Whether a load or a store is of one long, contiguous row, with an address and a mask that need no array."""
+        pointers, mask = access.operands[:2]
+        if not is_long_row(pointers) or self.sources(pointers) or self.sources(mask):
+            return False
+        return self.is_contiguous(pointers, pointers.shape.index(pointers.size))
 
     def bounded_axis(self, mask: ir.Value) -> int | None:
         """The one axis of a mask such as `start + arange < extent`, which is true up to some element and then false."""
