@@ -67,6 +67,7 @@ from frit._compiler.language.library.shapes import (
 from frit._compiler.language.promotion import MOST_ELEMENTS as TRITON_MAX_TENSOR_NUMEL
 from frit._compiler.language.tensor import tensor, to_tensor
 from frit._compiler.language.types import (
+    CONSTEXPR_0,
     bfloat16,
     block_type,
     const,

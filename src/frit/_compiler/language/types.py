@@ -215,6 +215,7 @@ int8, int16, int32, int64 = (_SCALARS[name] for name in _SIGNED)
 int1, uint8, uint16, uint32, uint64 = (_SCALARS[name] for name in _UNSIGNED)
 void = dtype("void")
 pi32_t = pointer_type(int32)
+CONSTEXPR_0 = constexpr(0)
 
 BY_LONG_NAME = {type.long_name: type for type in _SCALARS.values()}
 # With the short spellings of signatures and annotations, such as "i32".

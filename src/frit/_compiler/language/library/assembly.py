@@ -27,6 +27,7 @@ _INSTRUCTIONS: dict[str, Callable[..., tensor]] = {
     "rcp.approx.f32": lambda x: 1 / x,
     "div.approx.f32": math.fdiv,
     "div.full.f32": math.fdiv,
+    **dict.fromkeys(("mov.f32", "mov.b32"), lambda x: x),
     "cvt.rna.tf32.f32": _to_tf32,
 }
 

@@ -5,6 +5,7 @@ from math import prod
 from typing import Any
 
 from frit import _dtypes as dtypes
+from frit._compiler import ir
 from frit._compiler.builder import Tile
 from frit._compiler.language import types
 from frit._compiler.language.conversions import bits_of, from_bits
@@ -14,15 +15,19 @@ from frit._compiler.language.program import current
 from frit._compiler.language.tensor import tensor
 
 
-def _partners(bits: Tile, axis: int, distance: int) -> Tile:
-    """Each element's neighbour along `axis` whose position differs in the bit `distance`."""
-    inner = distance * prod(bits.shape[axis + 1 :])
+def _paired(bits: Tile, shape: ir.Shape, axis: int, distance: int) -> tuple[Tile, Tile]:
+    """A view whose middle axis holds the pairs that lie `distance` apart along `axis`, and each element's partner."""
+    inner = distance * prod(shape[axis + 1 :])
     pairs = bits.reshape((bits.size // (2 * inner), 2, inner))
-    return (pairs ^ xor_along(pairs, 1)).reshape(bits.shape)
+    return pairs, pairs ^ xor_along(pairs, 1)
+
+
+def log2(number: int) -> int:
+    return number.bit_length() - 1
 
 
 def _powers_below(extent: int) -> list[int]:
-    return [1 << bit for bit in range(extent.bit_length() - 1)]
+    return [1 << bit for bit in range(log2(extent))]
 
 
 def _axis(x: tensor, dim: Any) -> int:
@@ -32,8 +37,8 @@ def _axis(x: tensor, dim: Any) -> int:
 def flip(x: tensor, dim: Any = None) -> tensor:
     axis, bits = _axis(x, dim), bits_of(x.tile)
     for distance in _powers_below(x.shape[axis]):
-        bits = _partners(bits, axis, distance)
-    return x.with_tile(from_bits(bits, x.tile))
+        _, bits = _paired(bits, x.shape, axis, distance)
+    return x.with_tile(from_bits(bits.reshape(x.shape), x.tile))
 
 
 def _sortable(bits: Tile) -> Tile:
@@ -45,13 +50,14 @@ def _bitonic(x: tensor, axis: int, runs: list[int], descending: Any) -> tensor:
     """Merges bitonic runs of each length in turn. All but the last leave every second run in the opposite order."""
     is_float = x.dtype.is_floating()
     keys = _sortable(bits_of(x.tile, "i")) if is_float else bits_of(x.tile, "i" if x.dtype.is_int_signed() else "u")
-    position = positions(x.shape, axis).tile
     for run in runs:
-        falls = (position & run).eq(0) if descending else (position & run).ne(0)
         for distance in reversed(_powers_below(run)):
-            others = _partners(keys, axis, distance)
-            wants_greater = (position & distance).ne(0) ^ falls
-            keys = ((keys < others) ^ wants_greater).where(keys, others)
+            keys, others = _paired(keys, x.shape, axis, distance)
+            wants_greater = positions(keys.shape, 1) == int(not descending)
+            if run < x.shape[axis]:
+                wants_greater ^= positions(keys.shape, 0) & run // (2 * distance) != 0
+            keys = ((keys < others) ^ wants_greater.tile).where(keys, others)
+    keys = keys.reshape(x.shape)
     return x.with_tile(from_bits(_sortable(keys) if is_float else keys, x.tile))
 
 
