@@ -11,8 +11,7 @@ from frit._compiler.cpu.scope import Scope, TileArray
 Call = Callable[[ir.Region, Sequence[str]], list[str]]
 
 _VECTOR = 16  # elements in the widest vector of float32
-_MOST_TERMS = 8  # that one pass of a reduction joins
-_SHORT_COMBINE = 8  # operations in a combining function that is worth writing out several times in a pass
+_MOST_TERMS = 8  # that one pass of a reduction joins, if its combining function is a single operation
 
 
 class Fold:
@@ -44,7 +43,7 @@ class Fold:
 
     def _narrower(self, width: int) -> int:
         """How many elements are left after the next pass. One that has whole vectors to fill halves several times."""
-        fewest = width // _MOST_TERMS if len(self._op.regions[0].ops) <= _SHORT_COMBINE else width // 2
+        fewest = width // _MOST_TERMS if len(self._op.regions[0].ops) == 1 else width // 2
         return min(width // 2, max(fewest, _VECTOR, self._columns))
 
     def _reduce(self) -> None:

@@ -56,6 +56,8 @@ class Nest:
 
         tiles = scope.tiles
         accessed = dict.fromkeys(op.operands[0] for op in stage.ops if op.name in ("load", "store"))
+        if tiles.fused:  # Its addresses are already in a form that the C compiler follows.
+            accessed.clear()
         ready = [pointers for pointers in accessed if pointers in scope.arrays or not tiles.is_stored(pointers)]
         self._contiguous = [pointers for pointers in ready if tiles.is_contiguous(pointers, self._axis)]
         doubtful = {p: tiles.columns(p, self._axis) for p in ready if p not in self._contiguous}
@@ -202,8 +204,7 @@ class Nest:
         """Makes a row of pointers its first plus the counter, which the C compiler can follow in any index type."""
         if (pointers, self._index) in part.trial.known:
             first = body.element(pointers, tuple("0" if counter == self._inner else counter for counter in self._index))
-            if first is not None:
-                body.define(pointers, self._index, f"({self._writer.variable(pointers.type, first)} + {self._inner})")
+            body.define(pointers, self._index, f"({self._writer.variable(pointers.type, str(first))} + {self._inner})")
 
     def _statements(self, body: Body) -> None:
         for op in self._stage.ops:

@@ -12,7 +12,7 @@ ROUTINES = frozenset({"dot", "transpose"})  # Each is one call, on whole arrays.
 _WRITES = ir.EFFECTS | {"accumulate"}  # These must not be done twice.
 
 # A longer chain of dependent instructions leaves the processor idle, since it cannot see the next turn of the loop.
-# A region that has one is bound by latency, and all its chains are kept short.
+# One such cut shows a kernel to be bound by latency, and its later chains are kept shorter.
 LONGEST_CHAIN, SHORT_CHAIN = 80, 24
 _LATENCIES = dict.fromkeys((*ir.MATH, *ir.APPROXIMATE), 20)
 _LATENCIES |= dict.fromkeys(("div", "sqrt", "rsqrt", "fast_div", "fast_sqrt"), 4)
@@ -49,24 +49,15 @@ def _inputs_of(op: ir.Op) -> list[ir.Value]:
     return [*op.operands, *inner, *yielded]
 
 
-def _critical_path(region: ir.Region, tiles: Tiles) -> int:
-    """The longest chain that one nest could have."""
-    chains: dict[ir.Value, int] = {}
-    for op in region.ops:
-        if (op.name in ir.ELEMENTWISE or op.name == "load") and tiles.is_stored(op.result):
-            chains[op.result] = _LATENCIES.get(op.name, 1) + max(chains.get(value, 0) for value in op.operands)
-    return max(chains.values(), default=0)
-
-
 class _Stager:
-    def __init__(self, tiles: Tiles, longest: int) -> None:
+    def __init__(self, tiles: Tiles) -> None:
         self.tiles = tiles
         self.plan = Plan([Stage(None)], {}, {})
         self.stages = self.plan.stages
         self._made: dict[ir.Value, int] = {}  # the stage in or after which a value is made
         self._waiting: dict[ir.Value, ir.Op] = {}  # Loads wait for their first use, which may spare them an array.
         self._chain: dict[ir.Value, int] = {}
-        self._longest = longest
+        self._longest = LONGEST_CHAIN
         self._last_load = self._last_store = 0
 
     def _stage_of(self, value: ir.Value) -> int:
@@ -160,7 +151,9 @@ class _Stager:
             if stage.shape != shape or stage.serial or serial:
                 continue
             chain = latency + max((self._chain[v] for v in direct if self._stage_of(v) == place), default=0)
-            if (not latency or chain <= self._longest) and not self._clashes(op, rewrites, stage):
+            if latency and chain > self._longest:
+                self._longest = SHORT_CHAIN
+            elif not self._clashes(op, rewrites, stage):
                 return self._put(op, place, chain)
             break
         self.stages.append(Stage(shape, serial=serial))
@@ -195,7 +188,7 @@ class _Stager:
 
 def plan_region(region: ir.Region, targets: Sequence[ir.Value], tiles: Tiles) -> Plan:
     """The tiles that the region yields end up in the arrays of `targets`."""
-    stager = _Stager(tiles, SHORT_CHAIN if _critical_path(region, tiles) > LONGEST_CHAIN else LONGEST_CHAIN)
+    stager = _Stager(tiles)
     for op in region.ops:
         stager.add(op)
     stager.rewrite({old: new for old, new in zip(targets, region.yields) if old.size > 1 and new is not old})
