@@ -1,6 +1,7 @@
 """Branches, loops, calls, tuples and the names that a kernel takes from outside."""
 
 import math
+import runpy
 from collections import namedtuple
 
 import numpy
@@ -178,3 +179,13 @@ def test_names_never_reach_the_generated_source(compiled):
         main(exp, while_ + 1)
 
     assert [run(kernel, 1, blank(1), 5)[0][0] for kernel in (main, ядро)] == [5, 6]
+
+
+def test_the_source_is_that_of_the_definition(compiled, tmp_path):
+    file = tmp_path / "program.py"
+    kernels = []
+    for number in (1, 22):
+        file.write_text(f"@triton.jit\ndef kernel(out):\n    tl.store(out, {number})\n")
+        kernels.append(runpy.run_path(str(file), {"triton": triton, "tl": tl})["kernel"])
+    file.unlink()
+    assert [run(kernel, 1, blank(1))[0][0] for kernel in kernels] == [1, 22]

@@ -64,6 +64,7 @@ MISTAKES = {
     "tl.program_id(3)": "axis must be one of 0, 1, 2; got 3",
     "tl.dot(i[:, None], i[:, None])": "got [16, 1] and [16, 1]",
     "tl.dot(i[:, None] * 1.0, i[None, :].to(tl.float16))": "got fp32 and fp16",
+    "tl.dot(i[:, None] * 1.0, i[None, :] * 1.0, out_dtype=tl.bfloat16)": "dot cannot give bfloat16",
     "tl.reduce(i, 0, widening)": "must return int32, got int64",
     "tl.inline_asm_elementwise('mov.u32 $0, %smid;', '=r', [], tl.int32, True, 1)": "a single instruction, one of",
     "plain(i)": "plain is given tensors, so it must be decorated with @triton.jit",

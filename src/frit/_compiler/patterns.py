@@ -106,6 +106,9 @@ def _pattern(op: ir.Op, operands: list[Pattern]) -> Pattern:
         return Pattern(1, tuple(_below(*(runs if name == "lt" else runs[::-1])) for runs in axes))
     if name == "cast" and whole and op.operands[0].dtype.is_integer and result.dtype.itemsize >= 4:
         return operands[0]
+    if name == "bitcast" and isinstance(result.type, ir.Pointer) and isinstance(op.operands[0].type, ir.Pointer):
+        before, after = op.operands[0].type.element.itemsize, result.type.element.itemsize
+        return operands[0] if before == after else _unknown(result, min(max(least * before // after, 1), ANY))
     if name == "select" and whole and all(run.constancy == n for run, n in zip(operands[0].runs, result.shape)):
         return _either(*operands[1:])
     divisor = min(operands[0].divisor * operands[1].divisor, ANY) if name == "mul" and whole else 1

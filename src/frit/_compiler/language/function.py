@@ -19,6 +19,9 @@ class JitFunction:
             raise TypeError(f"jit expected a function defined with `def`, got {type(fn).__name__}")
         functools.update_wrapper(self, fn)
         self.fn: Any = fn
+        # Read now: the file may be changed or gone by the first launch.
+        linecache.checkcache(fn.__code__.co_filename)
+        self._file_lines = linecache.getlines(fn.__code__.co_filename, fn.__globals__)
         self.signature = inspect.signature(fn)
         self.arg_names = list(self.signature.parameters)
         self.constexpr_names = frozenset(
@@ -31,11 +34,11 @@ class JitFunction:
     @functools.cached_property
     def source_lines(self) -> tuple[list[str], int]:
         """The lines of its definition, from the first decorator on, and the number of the first."""
-        code = self.fn.__code__
-        lines = linecache.getlines(code.co_filename, self.fn.__globals__)[code.co_firstlineno - 1 :]
+        first = self.fn.__code__.co_firstlineno
+        lines = self._file_lines[first - 1 :]
         if not lines:
             raise ValueError(f"the source of {self.__name__} cannot be read: a jit function must be defined in a file")
-        return inspect.getblock(lines), code.co_firstlineno
+        return inspect.getblock(lines), first
 
     @functools.cached_property
     def definition(self) -> ast.FunctionDef:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from frit._compiler.language.arguments import constant_key
 from frit._compiler.language.structure import imported, leaves
-from frit._compiler.language.types import dtype
+from frit._compiler.language.types import constexpr, dtype
 
 _CONSTANTS = (int, float, str, NoneType, dtype, Enum)
 
@@ -62,7 +62,7 @@ class Outside:
 
     def _note(self, owner: Any, namespace: Mapping[str, Any], name: str) -> Any:
         value = namespace[name]
-        if not (isinstance(value, ModuleType | FunctionType) and is_frits(value)):
+        if not (isinstance(value, ModuleType) and is_frits(value)):
             self.reads[owner, name] = Read(namespace, name, value)
         return value
 
@@ -80,7 +80,7 @@ class Outside:
             return getattr(builtins, name)
         # A change inside a list or another object would go unnoticed, and leave a stale kernel.
         usable = (_is_constant(x) or callable(x) or isinstance(x, ModuleType) for x in leaves(imported(value)))
-        if isinstance(value, list) or not all(usable):
+        if not isinstance(value, constexpr) and (isinstance(value, list) or not all(usable)):
             raise TypeError(
                 f"a kernel can read a global that is a constant, a function or a module, but `{name}` is of type "
                 f"{type(value).__name__}: pass it as an argument"

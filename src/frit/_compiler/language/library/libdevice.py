@@ -87,8 +87,8 @@ def _popc(x: Any) -> tensor:
     width, ones = 8 * bits.dtype.itemsize, bits.dtype.limits[1]
     bits = bits - (bits >> 1 & ones // 3)
     bits = (bits & ones // 5) + (bits >> 2 & ones // 5)
-    bytes = bits + (bits >> 4) & ones // 17
-    return tensor((bytes * (ones // 255) >> width - 8).to(dtypes.int32), types.int32)
+    octets = bits + (bits >> 4) & ones // 17
+    return tensor((octets * (ones // 255) >> width - 8).to(dtypes.int32), types.int32)
 
 
 def _unsigned(name: str, x: Any) -> tensor:

@@ -53,7 +53,10 @@ def dot(
     max_num_imprecise_acc: int | None = None,
     out_dtype: Any = types.float32,
 ) -> tensor:
-    """`out_dtype` counts for float16 and float8 factors. `max_num_imprecise_acc` is a hint for speed."""
+    """As in Triton, `out_dtype` counts only for float16 and float8 factors.
+
+    `max_num_imprecise_acc` is a hint for speed.
+    """
     a, b = to_tensor(input), to_tensor(other)
     if len(a.shape) < 2 or len(a.shape) != len(b.shape) or a.shape[:-2] != b.shape[:-2] or a.shape[-1] != b.shape[-2]:
         raise ValueError(f"dot expected shapes [..., M, K] and [..., K, N], got {list(a.shape)} and {list(b.shape)}")
@@ -65,6 +68,8 @@ def dot(
     format, summed = _FORMATS[a.dtype]
     if _is_tf32(input_precision, allow_tf32) and a.dtype.is_fp32():
         format = "tf32"
+    if out_dtype == types.bfloat16:
+        raise ValueError("dot cannot give bfloat16: leave out `out_dtype`, and cast the result")
     result = summed
     if a.dtype.is_fp16() or a.dtype.is_fp8():
         result = one_of("out_dtype", out_dtype, types.float32, types.float16)
