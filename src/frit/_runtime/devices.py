@@ -43,7 +43,7 @@ def _open(name: str) -> "PooledDevice":
         return _open_card(int(match[1]))
     if re.fullmatch(r"hip(:[0-9]+)?|sim:gfx\w+", name):
         raise NotImplementedError(f"frit has no AMD devices yet, so it cannot open {name!r}")
-    raise ValueError(f"expected a device named cpu, cuda, cuda:N, sim or sim:sm_90 (or 75, 80 or 89); got {name!r}")
+    raise ValueError(f"expected a device named cpu, cuda, cuda:N, sim or sim:sm_90; got {name!r}")
 
 
 def _open_card(index: int) -> "PooledDevice":
