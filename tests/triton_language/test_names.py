@@ -31,6 +31,11 @@ def test_libdevice_has_every_name(path):
     assert [name for name in LIBDEVICE.split() if not callable(getattr(module, name, None))] == []
 
 
+def test_the_private_names_that_libraries_import():
+    assert (tl.standard._log2(64), tl.core._unwrap_if_constexpr(tl.core.CONSTEXPR_0)) == (6, 0)
+    assert tl.core.get_int_dtype(bitwidth=16, signed=False) is tl.uint16
+
+
 def test_types_answer_tritons_queries():
     assert (str(tl.float32), repr(tl.bfloat16), tl.dtype("fp16")) == ("fp32", "triton.language.bfloat16", tl.float16)
     assert (tl.int1.is_int_unsigned(), tl.float8e5.is_standard_floating(), tl.float8e5.is_fp8()) == (True, False, True)
