@@ -1,5 +1,6 @@
 """The C emitter's products, masks, addresses and memory."""
 
+import re
 import threading
 
 import ml_dtypes
@@ -10,6 +11,9 @@ from tile_ir import INT, grid, numbers, run
 
 from frit import _dtypes as dtypes
 from frit._compiler import ir
+from frit._compiler.builder import Builder
+from frit._compiler.pipeline import compile_kernel
+from frit._runtime.device import Target
 
 FACTORS = {"float16": "float16", "bfloat16": ml_dtypes.bfloat16, "float32": "float32", "tf32": "float32"}
 FACTORS |= {"e4m3": ml_dtypes.float8_e4m3fn, "e5m2": ml_dtypes.float8_e5m2, "int8": "int8", "float64": "float64"}
@@ -196,3 +200,75 @@ def test_tiles_that_are_too_large_together_are_refused():
 
     with pytest.raises(MemoryError, match=r"test holds at once .* 256 MiB"):
         run("always", write, numpy.zeros(1 << 20))
+
+
+@pytest.mark.parametrize("width", [0, 13, 640, 781, 2040, 5000])
+def test_reductions_of_a_long_row_count_its_padding(compiled, width):
+    x = numbers(2048, dtype="float64")
+    x[7] = numpy.nan
+
+    def write(builder, source, size, output):
+        lanes = builder.arange(2048, INT)
+        row = builder.load(source.offset(lanes), lanes < builder.load(size), 60)
+        clean = row.eq(row).where(row, 0)
+        (total,) = builder.reduce([clean], 0, add)
+        folds = [(clean * total + 1, "add"), (row, "fmax"), (row, "fmin"), (clean.to(INT) + lanes, "add")]
+        for place, (tile, name) in enumerate(folds):
+            (result,) = builder.reduce([tile], 0, lambda a, b, name=name: [a[0].call(name, b[0])])
+            put(builder, output.offset(builder.constant(place, INT)), result.to(dtypes.float64))
+
+    row = numpy.where(numpy.arange(2048) < width, x, 60)
+    total = numpy.nansum(row)
+    got = run(compiled, write, x, numpy.array([width], "int32"), numpy.zeros(4))[2]
+    assert got.tolist() == [total**2 + 2048, numpy.nanmax(row), numpy.nanmin(row), total + sum(range(2048))]
+
+
+@pytest.mark.parametrize("shift", [0, 1, -1, 40, -700, 1024])
+def test_a_row_is_stored_over_the_row_that_it_came_from(compiled, shift):
+    x = numbers(4096, dtype="float32")
+
+    def write(builder, data, distance, output):
+        lanes = builder.arange(1024, INT)
+        row = builder.load(data.offset(lanes + 1024), lanes < 1000, 0) * 2
+        (total,) = builder.reduce([row], 0, add)
+        builder.store(data.offset(lanes + 1024 + builder.load(distance)), row + total, lanes < 900)
+        builder.barrier()
+        put(builder, output, row - builder.reduce([row + total], 0, add)[0])
+
+    row, data = numpy.pad(2 * x[1024:2024], (0, 24)), x.copy()
+    data[1024 + shift :][:900] = row[:900] + row.sum()
+    got = run(compiled, write, x, numpy.array([shift], "int32"), numpy.zeros_like(row))
+    assert_array_equal(got[0], data)
+    assert_array_equal(got[2], row - 1025 * row.sum())
+
+
+def source_of(write, *pointers):
+    builder = Builder("test")
+    write(builder, *(builder.parameter(ir.Pointer(dtype)) for dtype in pointers), builder.parameter(INT))
+    return compile_kernel(builder.kernel, Target("c", 1)).text
+
+
+def test_a_normalised_row_is_never_copied():
+    def write(builder, source, weights, output, width):
+        lanes = builder.arange(1024, INT)
+        at, inside = builder.program_id() * width + lanes, lanes < width
+        row, weight = builder.load(source.offset(at), inside, 0), builder.load(weights.offset(lanes), inside, 0)
+        (norm,) = builder.reduce([row * row], 0, add)
+        builder.store(output.offset(at), row * norm.call("rsqrt") * weight, inside)
+
+    text = source_of(write, *3 * [dtypes.float32])
+    assert re.findall(r"\bt\d+\[e0\] = ", text) == []
+    assert len(re.findall(r"float t\d+\[1024\];", text)) == 1  # for when the output overlaps an input
+
+
+def test_a_looped_product_has_one_array_for_its_sum():
+    def write(builder, data, turns):
+        def turn(step, carried):
+            left, right = whole(builder, data.offset(step), 32, 16), whole(builder, data.offset(step), 16, 32)
+            return [carried[0] + builder.dot(left, right, builder.constant(0, dtypes.float32), "float32")]
+
+        put(
+            builder, data, builder.loop(0, turns, 1, [builder.constant(0, dtypes.float32).broadcast((32, 32))], turn)[0]
+        )
+
+    assert sorted(re.findall(r"float t\d+\[(\d+)\];", source_of(write, dtypes.float32))) == ["1024", "512", "512"]

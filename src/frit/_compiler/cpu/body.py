@@ -85,6 +85,12 @@ class Body:
             stack.pop()
         return self.known[value, index]
 
+    def first(self, value: ir.Value) -> str:
+        """The first element of a tile that has no undefined ones."""
+        text = self.element(value, ("0",) * len(value.shape))
+        assert text is not None
+        return text
+
     def _side(self, bound: ir.Value, counter: str) -> bool | None:
         self.met[bound, counter] = None
         return self._sides.get((bound, counter))

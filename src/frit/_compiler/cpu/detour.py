@@ -6,8 +6,8 @@ Where the rows overlap, which is rare and known only at run time, the loop fills
 from frit import _dtypes as dtypes
 from frit._compiler import ir
 from frit._compiler.cpu.body import Body, counters
-from frit._compiler.cpu.loops import SIMD, counted
 from frit._compiler.cpu.scope import Scope
+from frit._compiler.cpu.syntax import SIMD, counted
 
 
 def _overlap(written: str, read: str, length: int) -> str:
@@ -20,8 +20,8 @@ class Detour:
     def __init__(self, scope: Scope, store: ir.Op, loads: list[ir.Op]) -> None:
         """Chooses the `destination`, which is where the loop is to put the first element."""
         self._scope, (pointers, self._mask, values) = scope, store.operands
-        body, origin = Body(scope, scope.writer), ("0",) * len(pointers.shape)
-        self._row, *read = (str(body.element(op.operands[0], origin)) for op in (store, *loads))
+        body = Body(scope, scope.writer)
+        self._row, *read = (body.first(op.operands[0]) for op in (store, *loads))
         tests = (_overlap(self._row, row, pointers.size) for row in read)
         self._taken = scope.writer.variable(dtypes.bool_, " || ".join(tests))
         self._array = scope.array_for(values)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from frit._compiler import c_math, c_syntax, ir
 from frit._compiler.cpu.body import Body
 from frit._compiler.cpu.folds import Fold
-from frit._compiler.cpu.loops import counted
 from frit._compiler.cpu.nests import Nest
 from frit._compiler.cpu.prepare import prepare
 from frit._compiler.cpu.routines import Routines
 from frit._compiler.cpu.scope import Scope, TileArray
 from frit._compiler.cpu.stages import ROUTINES, plan_region
+from frit._compiler.cpu.syntax import counted
 from frit._runtime.device import Source, Target
 
 # gcc fuses products into alternating sums and differences even under -ffp-contract=off, unless they are fenced.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from math import prod
 
 from frit._compiler import ir
-from frit._compiler.cpu.loops import SIMD, counted
 from frit._compiler.cpu.scope import Scope, TileArray
+from frit._compiler.cpu.syntax import SIMD, counted
 
 # Writes a region on scalars with these names, and names what it yields.
 Call = Callable[[ir.Region, Sequence[str]], list[str]]

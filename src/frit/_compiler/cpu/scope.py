@@ -8,7 +8,7 @@ from frit._compiler.cpu.tiles import Tiles
 # The caller's thread may have a small stack, so arrays beyond this much come from the heap.
 STACK_BYTES = 48 << 10
 HEAP_BYTES = 256 << 20
-_LINE = 64
+CACHE_LINE = 64
 _HEAP_PRELUDE = """void* aligned_alloc(__SIZE_TYPE__ alignment, __SIZE_TYPE__ size);
 void free(void* memory), perror(const char* subject), abort(void);
 """
@@ -37,7 +37,7 @@ class Arrays:
         if spare := self._spare.get((type, size)):
             return spare.pop()
         name, nbytes = f"t{len(self._kinds)}", size * (8 if isinstance(type, ir.Pointer) else type.itemsize)
-        declaration = f"_Alignas({_LINE}) {c_syntax.memory_type(type)} {name}[{size}];"
+        declaration = f"_Alignas({CACHE_LINE}) {c_syntax.memory_type(type)} {name}[{size}];"
         if self._stack_bytes + nbytes <= STACK_BYTES:
             self._stack_bytes += nbytes
             self._stack.append(declaration)
@@ -56,6 +56,10 @@ class Arrays:
     def release(self, name: str) -> None:
         self._spare.setdefault(self._kinds[name], []).append(name)
 
+    def declare(self, declaration: str) -> None:
+        """A variable that lasts from one program to the next."""
+        self._stack.append(declaration)
+
     def prelude(self) -> str:
         return _HEAP_PRELUDE if self._heap else ""
 
@@ -63,7 +67,7 @@ class Arrays:
         """The statements of a function that has these arrays."""
         before, after = list(self._stack), []
         if self._heap:
-            before.append(f"struct {{ {' '.join(self._heap)} }}* heap = aligned_alloc({_LINE}, sizeof *heap);")
+            before.append(f"struct {{ {' '.join(self._heap)} }}* heap = aligned_alloc({CACHE_LINE}, sizeof *heap);")
             before.append('if (!heap) perror("frit: the tiles of a kernel"), abort();')
             after.append("free(heap);")
         return [*(f"  {line}" for line in before), *statements, *(f"  {line}" for line in after)]
@@ -76,6 +80,7 @@ class Scope:
         self.memory = Arrays(kernel.name)
         self.scalars: dict[ir.Value, str] = {}
         self.arrays: dict[ir.Value, TileArray] = {}
+        self.prefetched: set[ir.Value] = set()
 
     def array_for(self, value: ir.Value) -> str:
         return self.memory.take(value.type, value.size)

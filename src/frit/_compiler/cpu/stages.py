@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
+from frit import _dtypes as dtypes
 from frit._compiler import c_math, ir
-from frit._compiler.cpu.tiles import Tiles
+from frit._compiler.cpu.tiles import Tiles, is_float, is_long_row
 from frit._compiler.passes.contraction import is_zero
 
 ROUTINES = frozenset({"dot", "transpose"})  # Each is one call, on whole arrays.
 _WRITES = ir.EFFECTS | {"accumulate"}  # These must not be done twice.
+_REPEATABLE = frozenset({"load", "cast", "select", "neg", "add", "sub", "mul", "fma"})
+_MOST_REPEATED = 4
 
 # A longer chain of dependent instructions leaves the processor idle, since it cannot see the next turn of the loop.
 # One such cut shows a kernel to be bound by latency, and its later chains are kept shorter.
@@ -56,6 +60,8 @@ class _Stager:
         self.stages = self.plan.stages
         self._made: dict[ir.Value, int] = {}  # the stage in or after which a value is made
         self._waiting: dict[ir.Value, ir.Op] = {}  # Loads wait for their first use, which may spare them an array.
+        self._costs: dict[ir.Value, float] = {}  # of the rows that may be made again, until the next store
+        self._repeats: dict[ir.Value, ir.Value] = {}
         self._chain: dict[ir.Value, int] = {}
         self._longest = LONGEST_CHAIN
         self._last_load = self._last_store = 0
@@ -98,12 +104,41 @@ class _Stager:
             if value in self._waiting:
                 self._place(self._waiting.pop(value), floor)
 
+    def _cost_of_repeating(self, op: ir.Op) -> float:
+        """How many operations make the row again, from memory and from the arrays of outer regions."""
+        if op.name not in _REPEATABLE or not is_float(op.result) or dtypes.float16 is op.operands[0].type:
+            return inf  # Widening a float16 takes a dozen instructions.
+        if op.name == "load" and not self.tiles.is_plain_row(op):
+            return inf
+        made_here = [value for value in op.operands if not self._made.keys().isdisjoint(self.tiles.sources(value))]
+        return 1 + sum(self._costs.get(value, inf) for value in made_here)
+
+    def _repeat_operands(self, op: ir.Op, floor: int) -> None:
+        """Makes cheap rows again in the operation's own nest, which is quicker than keeping them in arrays."""
+        shape = op.operands[0].shape
+        floor = max([floor, *(place for place, stage in enumerate(self.stages) if stage.shape == shape)])
+        operands = []
+        for value in op.operands:
+            while value in self._repeats:
+                value = self._repeats[value]
+            if value in self._costs and self._made[value] < floor:
+                assert value.op is not None
+                again = self._repeats[value] = ir.Value(value.type, value.shape)
+                self._place(ir.defined(value.op.name, value.op.operands, again), floor)
+                value = again
+            operands.append(value)
+        op.operands = tuple(operands)
+
     def _place(self, op: ir.Op, floor: int = 0, rewrites: bool = False) -> None:
         inputs, is_whole = _inputs_of(op), bool(op.regions) or op.name in ROUTINES
         shaped = None if is_whole else (op.operands if op.name in ("store", "accumulate") else op.results)[0]
         in_nest = shaped is not None and shaped.size > 1 and (op.name in _WRITES or self.tiles.is_stored(shaped))
         stores = op.name in ir.EFFECTS or op.name in ir.CONTROL
+        may_repeat = in_nest and not self.tiles.fused and not rewrites and all(map(is_long_row, op.operands))
         self._place_waiting(inputs, max(floor, self._earliest_nest(op)) if in_nest else 0)
+        if may_repeat:
+            self._repeat_operands(op, max(floor, self._earliest_nest(op)))
+            inputs = list(op.operands)
         if stores:
             self._place_waiting(list(self._waiting))
         if stores or op.name == "load":
@@ -125,6 +160,9 @@ class _Stager:
             self._last_load = max(self._last_load, place)
         if stores:
             self._last_store = place
+            self._costs.clear()
+        elif may_repeat and (cost := self._cost_of_repeating(op)) <= _MOST_REPEATED:
+            self._costs[op.result] = cost
 
     def _clashes(self, op: ir.Op, rewrites: bool, stage: Stage) -> bool:
         """Whether the operation has to come after the whole stage."""

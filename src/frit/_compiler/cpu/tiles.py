@@ -14,9 +14,10 @@ SHORT_ROW = 256  # elements; the compiler unrolls a vector loop over so few
 _SUMS = frozenset({"offset", "add", "add_nowrap"})
 _INDEXING = _SUMS | ir.COMPARISONS | {"arange", "neg", "sub", "mul", "mul_nowrap", "shl", "cast", "bitcast"}
 _INDEXING |= {"not", "and", "or", "select"}
+_TIMELESS = ir.ELEMENTWISE | ir.VIEWS | {"constant", "arange"}
 
 
-def _is_float(value: ir.Value) -> bool:
+def is_float(value: ir.Value) -> bool:
     return isinstance(value.type, DType) and value.type.kind == "f"
 
 
@@ -28,8 +29,11 @@ class Tiles:
     def __init__(self, kernel: ir.Kernel) -> None:
         self.fused, self._patterns = kernel.fused, find_patterns(kernel)
         self._sources: dict[ir.Value, frozenset[ir.Value]] = {}
+        self.fixed = set(kernel.body.params)  # the values that are the same in every program and every turn
         formulas = recomputable(kernel)
         for op in kernel.body.walk():
+            if op.name in _TIMELESS and self.fixed.issuperset(op.operands):
+                self.fixed.add(op.result)
             if len(op.results) != 1 or op.result.size == 1:
                 continue
             if op.name in ir.VIEWS or (op.result in formulas if self.fused else self._is_cheap(op)):
@@ -38,7 +42,7 @@ class Tiles:
     def _is_cheap(self, op: ir.Op) -> bool:
         if op.name not in _INDEXING:
             return False
-        if any(map(_is_float, (*op.operands, op.result))):
+        if any(map(is_float, (*op.operands, op.result))):
             return all(splat_of(operand) is not None for operand in op.operands)
         return all(source.size < op.result.size for operand in op.operands for source in self.sources(operand))
 
