@@ -66,11 +66,12 @@ def device_seconds(device, call, before=lambda: None):
     if device == "cuda":
         card_times(call, before)  # Brings the clocks up.
         return median(card_times(call, before))
+    # The best of a long run, not the median: while OpenMP's spinning threads share a core, PyTorch is ten times slower.
     times = []
-    while len(times) < REPEATS or sum(times) < 0.3:
+    while len(times) < REPEATS or sum(times) < 2:
         before()
         times.append(host_seconds(call, device))
-    return median(times)
+    return min(times)
 
 
 def launch_seconds(device, call, batch=400):
