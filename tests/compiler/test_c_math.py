@@ -13,7 +13,7 @@ from frit._toolchain.host import find_command
 FLAGS = "-O3 -fopenmp-simd -ffp-contract=off -fno-math-errno -fno-trapping-math -shared -fPIC"
 C_TYPES = {"f32": "float", "f64": "double"}
 EXACT = {"sqrt", "fabs", "floor", "ceil", "trunc", "rint", "copysign", "fmod", "nextafter"}
-ARITIES = ir.MATH | {"fmax": 2, "fmin": 2} | {name: ir.ARITHMETIC[name] for name in ir.APPROXIMATE}
+ARITIES = ir.MATH | {name: ir.ARITHMETIC[name] for name in ir.APPROXIMATE}
 ULP_BOUNDS = dict.fromkeys(ir.MATH, 2) | dict.fromkeys(("tan", "tanh", "atan", "atan2", "asin", "acosh"), 3)
 SAMPLES = 4000
 

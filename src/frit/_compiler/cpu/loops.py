@@ -19,6 +19,8 @@ from frit._compiler.cpu.syntax import SIMD, counted
 from frit._compiler.cpu.tiles import SHORT_ROW, is_float
 
 STRIP = 32
+# Under OpenMP's pragma, clang would unroll so short a loop before it came to vectorise it.
+_STRIP_PRAGMA = "#ifdef __clang__\n#pragma clang loop vectorize(assume_safety) unroll(disable)\n#else\n{}\n#endif"
 
 
 class Span(NamedTuple):
@@ -119,7 +121,7 @@ class Loops:
             writer.line(f"int strip = {row.start};" if has_the_bound else '__asm__ volatile("");')
             for prefetch in self._prefetches if row.start == "0" else ():
                 prefetch.write("strip", STRIP)
-            with self._vector_loop("lane", Span("0", str(STRIP)), pragma):
+            with self._vector_loop("lane", Span("0", str(STRIP)), pragma and _STRIP_PRAGMA.format(pragma)):
                 writer.line(f"int {self.inner} = strip + lane;")
                 yield
 

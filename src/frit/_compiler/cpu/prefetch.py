@@ -9,6 +9,7 @@ from frit._compiler.cpu.body import Body
 from frit._compiler.cpu.scope import CACHE_LINE, Scope
 
 _LONGEST_ROW = 1 << 15  # elements; a longer one might leave the second-level cache before it is wanted
+_NEAR_BYTES = 4096  # A row of this size goes all the way to the first-level cache.
 
 
 class Prefetch:
@@ -16,6 +17,7 @@ class Prefetch:
         pointers = access.operands[0]
         assert isinstance(pointers.type, ir.Pointer)
         self._writer, self._width, self._writes = scope.writer, pointers.type.element.itemsize, access.name == "store"
+        self._locality = 3 if pointers.size * self._width <= _NEAR_BYTES else 2
         row = scope.writer.variable(dtypes.int64, f"(long long){Body(scope, scope.writer).first(pointers)}")
         last = scope.writer.name("last")
         scope.memory.declare(f"long long {last} = 0;")
@@ -26,7 +28,7 @@ class Prefetch:
         """For that many elements of the next row."""
         for offset in range(0, count * self._width, CACHE_LINE):
             address = f"(char*){self._guess} + {start} * {self._width}ll + {offset}"
-            self._writer.line(f"__builtin_prefetch({address}, {int(self._writes)}, 2);")
+            self._writer.line(f"__builtin_prefetch({address}, {int(self._writes)}, {self._locality});")
 
 
 def prefetches_for(scope: Scope, accesses: list[ir.Op]) -> list[Prefetch]:
