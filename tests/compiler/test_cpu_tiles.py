@@ -272,3 +272,16 @@ def test_a_looped_product_has_one_array_for_its_sum():
         )
 
     assert sorted(re.findall(r"float t\d+\[(\d+)\];", source_of(write, dtypes.float32))) == ["1024", "512", "512"]
+
+
+@pytest.mark.parametrize("scale", [1, 1e20])
+def test_a_row_that_needs_exact_sines_is_summed_and_updated_once(compiled, scale):
+    x = numbers(1024, dtype="float64") * scale
+
+    def write(builder, data):
+        lanes = builder.arange(1024, INT)
+        sines = builder.load(data.offset(lanes), lanes < 700, 0.5).call("sin")
+        builder.store(data.offset(lanes), sines.call("cos") + builder.reduce([sines], 0, add)[0])
+
+    sines = numpy.sin(numpy.where(numpy.arange(1024) < 700, x, 0.5))
+    assert_allclose(run(compiled, write, x)[0], numpy.cos(sines) + sines.sum(), rtol=1e-13)

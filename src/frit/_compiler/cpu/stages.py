@@ -12,6 +12,7 @@ from frit._compiler.passes.contraction import is_zero
 
 ROUTINES = frozenset({"dot", "transpose"})  # Each is one call, on whole arrays.
 _WRITES = ir.EFFECTS | {"accumulate"}  # These must not be done twice.
+_MAY_STORE = ir.EFFECTS | ir.CONTROL
 _REPEATABLE = frozenset({"load", "cast", "select", "neg", "add", "sub", "mul", "fma"})
 _MOST_REPEATED = 4
 
@@ -130,39 +131,52 @@ class _Stager:
         op.operands = tuple(operands)
 
     def _place(self, op: ir.Op, floor: int = 0, rewrites: bool = False) -> None:
-        inputs, is_whole = _inputs_of(op), bool(op.regions) or op.name in ROUTINES
-        shaped = None if is_whole else (op.operands if op.name in ("store", "accumulate") else op.results)[0]
-        in_nest = shaped is not None and shaped.size > 1 and (op.name in _WRITES or self.tiles.is_stored(shaped))
-        stores = op.name in ir.EFFECTS or op.name in ir.CONTROL
-        may_repeat = in_nest and not self.tiles.fused and not rewrites and all(map(is_long_row, op.operands))
-        self._place_waiting(inputs, max(floor, self._earliest_nest(op)) if in_nest else 0)
+        """Puts the operation in a stage from `floor` on. A copy that `rewrites` goes into a target's array."""
+        is_whole = bool(op.regions) or op.name in ROUTINES
+        if not is_whole and (op.results or op.operands)[0].size > 1:
+            if op.name in _WRITES or self.tiles.is_stored(op.result):
+                self._place_in_nest(op, floor, rewrites)
+            else:  # The sources of a derived tile are read where it is.
+                self._place_waiting(op.operands)
+                self._made[op.result] = max(map(self._stage_of, op.operands), default=0)
+            return
+        inputs = _inputs_of(op)
+        self._place_waiting(inputs)
+        place = max([self._after_accesses(op), *map(self._stage_of, inputs)])
+        if is_whole:
+            place = len(self.stages)
+            self.stages.append(Stage(None, [op]))
+        else:
+            self.stages[place].after.append(op)
+        self._note(op, inputs, place)
+
+    def _place_in_nest(self, op: ir.Op, floor: int, rewrites: bool) -> None:
+        self._place_waiting(op.operands, max(floor, self._earliest_nest(op)))
+        may_repeat = not self.tiles.fused and not rewrites and all(map(is_long_row, op.operands))
         if may_repeat:
             self._repeat_operands(op, max(floor, self._earliest_nest(op)))
-            inputs = list(op.operands)
-        if stores:
-            self._place_waiting(list(self._waiting))
-        if stores or op.name == "load":
-            floor = max(floor, self._last_store, self._last_load if stores else 0)
-        place = max([floor, *map(self._stage_of, inputs)])
-        if shaped is None:
-            self.stages.append(Stage(None, [op]))
-            place = len(self.stages) - 1
-        elif in_nest:
-            place = self._nest(op, shaped.shape, max(floor, self._earliest_nest(op)), rewrites)
-        elif shaped.size == 1:
-            self.stages[place].after.append(op)
-        else:
-            inputs = []  # The sources of a derived tile are read where it is.
+        floor = max(floor, self._after_accesses(op), self._earliest_nest(op))
+        shape = (op.operands if op.name in _WRITES else op.results)[0].shape
+        self._note(op, op.operands, self._nest(op, shape, floor, rewrites))
+        if may_repeat and (cost := self._cost_of_repeating(op)) <= _MOST_REPEATED:
+            self._costs[op.result] = cost
+
+    def _after_accesses(self, op: ir.Op) -> int:
+        """The first stage that the order of loads and stores allows. Loads wait no longer than for the next store."""
+        if op.name not in _MAY_STORE:
+            return self._last_store if op.name == "load" else 0
+        self._place_waiting(list(self._waiting))
+        return max(self._last_store, self._last_load)
+
+    def _note(self, op: ir.Op, inputs: Sequence[ir.Value], place: int) -> None:
         self._made.update(dict.fromkeys(op.results, place))
         for source in frozenset().union(*map(self.tiles.sources, inputs)):
             self.plan.last_reads[source] = max(self.plan.last_reads.get(source, 0), place)
         if op.name == "load":
             self._last_load = max(self._last_load, place)
-        if stores:
+        elif op.name in _MAY_STORE:
             self._last_store = place
             self._costs.clear()
-        elif may_repeat and (cost := self._cost_of_repeating(op)) <= _MOST_REPEATED:
-            self._costs[op.result] = cost
 
     def _clashes(self, op: ir.Op, rewrites: bool, stage: Stage) -> bool:
         """Whether the operation has to come after the whole stage."""
