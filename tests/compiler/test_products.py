@@ -133,3 +133,39 @@ def test_a_product_feeds_a_reduction_and_another_product(capability, warps):
         scores = q.astype("float64") @ k[start : start + 32].T
         expected = 2 * expected + (scores - scores.min(1, keepdims=True)) @ v[start : start + 32]
     numpy.testing.assert_array_equal(run(write, [q, k, v, out], capability, warps)[0], expected)
+
+
+@pytest.mark.parametrize("capability", [90, 80, 75])
+def test_an_exchange_waits_for_the_readers_of_a_dead_buffer(capability):
+    a, out = small_integers((64, 64), "float16", "C", 0), numpy.zeros((64, 64), "float16", order="F")
+
+    def write(builder, source, result):
+        # The left factor is computed in place, so that nothing passes through shared memory before the product.
+        left = (builder.arange(64, INT).reshape((64, 1)) & 3).to(dtypes.float16).broadcast((64, 64))
+        right = builder.load(block(builder, source, a, (64, 64))[0])
+        product = builder.dot(left, right, builder.constant(0, dtypes.float32), "float16")
+        builder.store(block(builder, result, out, (64, 64))[0], product.to(dtypes.float16))
+
+    expected = (numpy.arange(64) & 3)[:, None] * a.sum(0)
+    numpy.testing.assert_array_equal(run(write, [a, out], capability, 4)[0].T, expected)
+
+
+def test_a_program_that_does_several_products_reuses_their_buffers_for_its_stores():
+    a, b = small_integers((256, 128), "float16", "C", 0), small_integers((128, 256), "float16", "C", 1)
+    c = numpy.zeros((256, 256), "float16")
+
+    def write(builder, left, right, result):
+        def band(top, _):
+            def turn(start, carried):
+                x = builder.load(block(builder, left, a, (128, 64), (top, start))[0])
+                y = builder.load(block(builder, right, b, (64, 256), (start, 0))[0])
+                return [builder.dot(x, y, carried[0], "float16")]
+
+            zero = builder.constant(0, dtypes.float32).broadcast((128, 256))
+            (total,) = builder.loop(builder.constant(0, INT), 128, 64, [zero], turn)
+            builder.store(block(builder, result, c, (128, 256), (top, 0))[0], total.to(dtypes.float16))
+            return []
+
+        builder.loop(builder.constant(0, INT), 256, 128, [], band)
+
+    numpy.testing.assert_array_equal(run(write, [a, b, c], 90, 8)[0], a.astype("float32") @ b.astype("float32"))

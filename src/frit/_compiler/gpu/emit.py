@@ -30,6 +30,7 @@ class _Emitter:
         self.patterns, self.recomputable, self.uses = find_patterns(kernel), recomputable(kernel), kernel.body.uses()
         sums = {op: method.sum for op, method in self.methods.items()}
         self.layouts = Assignment(kernel, self.patterns, self.recomputable, sums, target.lanes)
+        self.free_shared = place_buffers(kernel)
         self.writer = HoistingWriter()
         self.exchange = Exchange(self.writer, target.lanes)
         self.registers = Registers(self.exchange)
@@ -37,6 +38,7 @@ class _Emitter:
         self.products = Products(self.registers, any(method.instruction == "wgmma" for method in self.methods.values()))
 
     def write(self, op: ir.Op) -> None:
+        self.exchange.start = self.free_shared[op]
         if op.results and (op.result in self.recomputable or (op.name in ir.VIEWS and op.result.size > 1)):
             self.registers.declare(op.result)
         elif op.name in ir.VIEWS:
@@ -125,6 +127,7 @@ class _Emitter:
             self.registers.define(param, layout, [self.writer.variable(param.type, name) for name in names])
         for inner in region.ops:
             self.write(inner)
+        self.exchange.start = self.free_shared[op]
         for value, layout, names in zip(region.yields if assigns else (), layouts, variables):
             for name, new in zip(names, self.registers.all(value, layout)):
                 self.writer.line(f"{name} = {new};")
@@ -160,8 +163,7 @@ def emit_cuda(kernel: ir.Kernel, target: Target) -> Source:
     emitter.writer.line("const int thread = threadIdx.x, program = blockIdx.x;")
     for number, param in enumerate(kernel.body.params):
         emitter.scalars[param] = f"({c_syntax.from_memory(param.type, f'arguments.a{number}')})"
-    for op, free in zip(kernel.body.ops, place_buffers(kernel)):
-        emitter.exchange.start = free
+    for op in kernel.body.ops:
         emitter.write(op)
     threads = kernel.warps * target.lanes
     head = f'extern "C" __global__ void __launch_bounds__({threads}) {kernel.name}(const Arguments arguments)'

@@ -39,6 +39,7 @@ class Products:
 
     def publish(self) -> None:
         self.writer.line("frit_proxy_fence(); __syncthreads();" if self.fences else "__syncthreads();")
+        self.exchange.in_use = True  # Once a buffer is dead, an exchange may take its place.
 
     def share(self, op: ir.Op, layout: Layout) -> None:
         tile = op.attribute.tile

@@ -145,16 +145,21 @@ def stage_factors(kernel: ir.Kernel, target: Target, methods: dict[ir.Op, Method
     _Stager(kernel, target, methods).run()
 
 
-def place_buffers(kernel: ir.Kernel) -> list[int]:
-    """Gives each buffer its start. For each operation of the kernel's body: where the free shared memory begins."""
-    spans: dict[Buffer, list[int]] = {}
-    for position, outer in enumerate(kernel.body.ops):
-        for op in ir.Region(ops=[outer]).walk():
-            for source in (op, *(unpermuted(operand)[0].op for operand in op.operands)):
-                if source is not None and isinstance(source.attribute, Buffer):
-                    spans.setdefault(source.attribute, [position, position])[1] = position
-    free = [0] * (len(kernel.body.ops) + 1)
+def place_buffers(kernel: ir.Kernel) -> dict[ir.Op, int]:
+    """Gives each buffer its start. For each operation: where the shared memory that is free during it begins."""
+    ops = list(kernel.body.walk())
+    spans: dict[Buffer, tuple[int, int]] = {}
+    for position, op in enumerate(ops):
+        for source in (op, *(unpermuted(operand)[0].op for operand in op.operands)):
+            if source is not None and isinstance(source.attribute, Buffer):
+                spans[source.attribute] = spans.get(source.attribute, (position,))[0], position
+    for start, op in enumerate(ops):  # A buffer that is used both in and outside a loop or a branch lasts through it.
+        end = start + sum(1 for region in op.regions for _ in region.walk())
+        for buffer, (first, last) in spans.items():
+            if (start <= first <= end) != (start <= last <= end):
+                spans[buffer] = min(first, start), max(last, end)
+    free = [0] * len(ops)
     for buffer, (first, last) in sorted(spans.items(), key=lambda item: item[1][0] - item[1][1]):
         buffer.start = max(free[first : last + 1])
         free[first : last + 1] = [buffer.end] * (last + 1 - first)
-    return free
+    return dict(zip(ops, free))
