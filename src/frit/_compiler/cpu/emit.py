@@ -10,7 +10,7 @@ from frit._compiler.cpu.prepare import prepare
 from frit._compiler.cpu.routines import Routines
 from frit._compiler.cpu.scope import Scope, TileArray
 from frit._compiler.cpu.stages import ROUTINES, plan_region
-from frit._compiler.cpu.syntax import counted
+from frit._compiler.cpu.syntax import KEEP_TURNS, counted
 from frit._runtime.device import Source, Target
 
 # gcc fuses products into alternating sums and differences even under -ffp-contract=off, unless they are fenced.
@@ -105,6 +105,7 @@ class _Emitter:
         # A narrower counter could overflow on its last step.
         kind = c_syntax.value_type(dtype) if dtype.itemsize == 8 else "long long"
         with self.writer.block(f"for ({kind} {counter} = {start}; {counter} < {stop}; {counter} += {step})"):
+            self.writer.line(KEEP_TURNS)
             self.scalars[body.params[0]] = self.writer.variable(dtype, counter)
             self.region(body, self._enter(body.params[1:], op.results))
 

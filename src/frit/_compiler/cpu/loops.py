@@ -15,7 +15,7 @@ from frit._compiler.cpu.detour import Detour
 from frit._compiler.cpu.prefetch import Prefetch, prefetches_for
 from frit._compiler.cpu.scope import Scope, TileArray
 from frit._compiler.cpu.stages import Stage
-from frit._compiler.cpu.syntax import SIMD, counted
+from frit._compiler.cpu.syntax import KEEP_TURNS, SIMD, counted
 from frit._compiler.cpu.tiles import SHORT_ROW, is_float
 
 STRIP = 32
@@ -117,8 +117,7 @@ class Loops:
         writer, has_the_bound = self._writer, row.start != "0" and row.within is None
         header = f"for (int strip = {row.start}; strip < {row.stop}; strip += {STRIP})"
         with writer.block("" if has_the_bound else header):
-            # The empty statement keeps the compiler from merging strips, or splitting their loop.
-            writer.line(f"int strip = {row.start};" if has_the_bound else '__asm__ volatile("");')
+            writer.line(f"int strip = {row.start};" if has_the_bound else KEEP_TURNS)
             for prefetch in self._prefetches if row.start == "0" else ():
                 prefetch.write("strip", STRIP)
             with self._vector_loop("lane", Span("0", str(STRIP)), pragma and _STRIP_PRAGMA.format(pragma)):
