@@ -1,5 +1,6 @@
 """`dot` by each of the GPU's methods. A card runs those of older cards too, since it has their instructions."""
 
+import re
 from dataclasses import replace
 
 import ml_dtypes
@@ -132,7 +133,10 @@ def test_a_product_feeds_a_reduction_and_another_product(capability, warps):
     for start in range(0, 96, 32):
         scores = q.astype("float64") @ k[start : start + 32].T
         expected = 2 * expected + (scores - scores.min(1, keepdims=True)) @ v[start : start + 32]
-    numpy.testing.assert_array_equal(run(write, [q, k, v, out], capability, warps)[0], expected)
+    got, text = run(write, [q, k, v, out], capability, warps)
+    numpy.testing.assert_array_equal(got, expected)
+    if capability == 90:  # The queries outlast a turn, so they are in shared memory, and the scores in registers.
+        assert {"unsigned long long a", "unsigned a0"} == set(re.findall(r"frit_wgmma_\w+\([^,]*\], ([\w ]+),", text))
 
 
 @pytest.mark.parametrize("capability", [90, 80, 75])

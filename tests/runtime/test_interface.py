@@ -107,7 +107,7 @@ def test_kernel_may_be_dropped_once_launched(device):
 
 
 def test_fault_cell(device, affine):
-    device.launch(affine, 4, pack(device.fault_address, 1, 9))
+    device.launch(affine, 4, pack(device.fault_address, 0, 9))
     device.synchronize()
     written = device.fault_cell.tolist()
     device.fault_cell[:] = 0

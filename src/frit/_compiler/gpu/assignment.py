@@ -124,7 +124,6 @@ class Assignment:
             return blocked(shape, len(shape) - 1, 1, *self._thread_bits), None
         width = min(widest(op, self._patterns) for op in suited)
         axis = contiguous_axis(suited[0], self._patterns) or 0
-        # A copy that does not pass through registers keeps its width, even if some threads then have nothing to do.
         return blocked(suited[0].operands[0].shape, axis, width, *self._thread_bits, suited[0].name == "fetch"), step
 
     def _of_family(self, member: Member, shape: ir.Shape) -> tuple[Layout, int | None]:

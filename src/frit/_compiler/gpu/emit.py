@@ -25,7 +25,7 @@ class _Emitter:
     def __init__(self, kernel: ir.Kernel, target: Target) -> None:
         self.methods = {op: method_of(op, kernel, target) for op in kernel.body.walk() if op.name == "dot"}
         if self.methods:
-            stage_factors(kernel, target, self.methods)
+            stage_factors(kernel, self.methods)
             remove_dead_code(kernel)
         self.patterns, self.recomputable, self.uses = find_patterns(kernel), recomputable(kernel), kernel.body.uses()
         sums = {op: method.sum for op, method in self.methods.items()}

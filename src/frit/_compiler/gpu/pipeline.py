@@ -62,13 +62,13 @@ class Pipeline:
         ops += [branch, ir.Op("commit", ())]
         return ops, [_new(ops, "add", [counter, step], counter.type), *branch.results]
 
-    def rewrite(self, slots: int, ahead: int, after: ir.Op) -> list[ir.Op]:
+    def rewrite(self, slots: int, after: ir.Op) -> list[ir.Op]:
         """Fetching goes `after` that operation of the body. Gives what must come before the loop."""
         needs = self.needs([operand for load in self.loads for operand in load.operands[:2]])
         assert needs is not None
         self.ops, self.scalars = needs
         self.buffers = {load: Buffer(tile, slots) for load, tile in self.loads.items()}
-        loop, body = self.loop, self.body
+        loop, body, ahead = self.loop, self.body, slots - 1
         firsts = [loop.operands[0], *(loop.operands[2 + body.params.index(scalar)] for scalar in self.scalars)]
 
         def like_state(op: ir.Op | None = None) -> list[ir.Value]:

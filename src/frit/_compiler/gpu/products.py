@@ -114,10 +114,12 @@ class Products:
         assert found is not None
         start, tile = found
         images = tile._replace(swizzled=False).images()  # The hardware permutes the address that it arrives at.
-        own = self.exchange.thread_number([mapped(basis, images) for basis in self._own(op, method.sum, side, 7)])
+        with self.writer.at(0):
+            own = self.exchange.thread_number([mapped(basis, images) for basis in self._own(op, method.sum, side, 7)])
+            own = self.writer.let(dtypes.int32, f"frit_uniform({own})")
         leading = 16 if tile.major == 1 - side else tile.panel_bytes
         fields = leading >> 4 << 16 | 8 * tile.row_bytes >> 4 << 32 | {128: 1, 64: 2, 32: 3}[tile.row_bytes] << 62
-        base = self.writer.let(dtypes.uint64, f"frit_descriptor({start} + frit_uniform({own}), {fields:#x}ull)")
+        base = self.writer.let(dtypes.uint64, f"frit_descriptor({start} + {own}, {fields:#x}ull)")
         return [f"{base} + {mapped(number, images) >> 4}" for number in numbers]
 
     def _wgmma(self, op: ir.Op, method: Method) -> None:

@@ -17,12 +17,11 @@ from frit._compiler.gpu.matrices import Buffer, Method, SharedTile, can_read, un
 from frit._compiler.gpu.pipeline import Pipeline
 from frit._compiler.passes.contraction import is_zero
 from frit._compiler.patterns import find_patterns
-from frit._runtime.device import Target
 
 
 class _Stager:
-    def __init__(self, kernel: ir.Kernel, target: Target, methods: dict[ir.Op, Method]) -> None:
-        self.kernel, self.target, self.methods = kernel, target, methods
+    def __init__(self, kernel: ir.Kernel, methods: dict[ir.Op, Method]) -> None:
+        self.kernel, self.methods = kernel, methods
         self.patterns, self.uses = find_patterns(kernel), kernel.body.uses()
         self.unfinished: set[ir.Op] = set()  # dots that run on into the loop's next turn
         self._shares: dict[tuple[ir.Value, SharedTile], ir.Value] = {}
@@ -76,16 +75,14 @@ class _Stager:
             return [loop]
         dots = [op for op in body.ops if op.name == "dot"]
         place = self._runs_on(pipeline, dots)
-        turn_bytes = sum(tile.nbytes for tile in pipeline.loads.values())
-        # A dot that runs on keeps a slot busy. It gets one more if as many blocks still fit a multiprocessor.
-        fitting = [min(self.target.shared_bytes // (slots * turn_bytes + 1024), 2) for slots in (stages, stages + 1)]
-        slots = stages + (place is not None and fitting[0] == fitting[1] > 0)
-        after = [ir.Op("arrive", (), 0)]
-        if place is None or slots < 3:
-            return [*pipeline.rewrite(slots, slots - 1, dots[0]), loop, *after]
+        drained = ir.Op("arrive", (), 0)
+        if place is None:
+            return [*pipeline.rewrite(stages, dots[0]), loop, drained]
+        # This turn's dot runs on, while the slot of the one before it is refilled.
         self.unfinished.add(dots[0])
-        before = pipeline.rewrite(slots, slots - 2, dots[0])
-        return [*before, loop, ir.Op("finish", (loop.results[place],), 0), *after]
+        freed, after = ir.Op("barrier", ()), body.ops.index(dots[0]) + 1
+        body.ops[after:after] = [ir.Op("finish", (), 1), freed]
+        return [*pipeline.rewrite(stages, freed), loop, ir.Op("finish", (loop.results[place],), 0), drained]
 
     def _share(self, dot: ir.Op, side: int) -> ir.Value:
         """The factor, from a copy in shared memory that is made where the tile is: outside a loop, if it can be."""
@@ -111,6 +108,19 @@ class _Stager:
         region.ops.insert(region.ops.index(shared.op) + 1, view)  # type: ignore[arg-type]
         return view.result
 
+    def _outlasts_turns(self, dot: ir.Op) -> bool:
+        """Whether the left factor is the same in every turn of the innermost loop around the dot."""
+        loops = [
+            op for op in self.kernel.body.walk() if op.name in ("for", "while") and dot in ir.Region(ops=[op]).walk()
+        ]
+        if not loops:
+            return False
+        varying = {param for region in loops[-1].regions for param in region.params}
+        for op in (op for region in loops[-1].regions for op in region.walk()):
+            if op.name in ir.CONTROL or not varying.isdisjoint(op.operands):
+                varying.update(op.results)
+        return dot.operands[0] not in varying
+
     def _with_finishes(self, ops: list[ir.Op]) -> list[ir.Op]:
         """A `wgmma` is waited for as late as can be: before the first operation that is not part of a fetch."""
         result: list[ir.Op] = []
@@ -123,8 +133,8 @@ class _Stager:
                 result.append(running)
                 running = None
             result.append(op)
-            if op.name == "dot" and self.methods[op].instruction == "wgmma":
-                running = ir.Op("finish", (), 1) if op in self.unfinished else ir.Op("finish", op.results, 0)
+            if op.name == "dot" and self.methods[op].instruction == "wgmma" and op not in self.unfinished:
+                running = ir.Op("finish", op.results, 0)
         return [*result, running] if running else result
 
     def run(self) -> None:
@@ -132,7 +142,9 @@ class _Stager:
             region.ops = [new for op in region.ops for new in (self._pipelined(op) if op.name == "for" else [op])]
         for dot, method in self.methods.items():
             factors = list(dot.operands)
-            for side in (0, 1) if method.instruction == "fma" else (1,):
+            # CUDA 13.0's assembler reuses the registers of a `wgmma`'s left factor that a later turn still needs.
+            both = method.instruction == "fma" or (method.instruction == "wgmma" and self._outlasts_turns(dot))
+            for side in (0, 1) if both else (1,):
                 source = unpermuted(factors[side])[0].op
                 if source is None or source.name != "fetched":
                     factors[side] = self._share(dot, side)
@@ -141,8 +153,8 @@ class _Stager:
             region.ops = self._with_finishes(region.ops)
 
 
-def stage_factors(kernel: ir.Kernel, target: Target, methods: dict[ir.Op, Method]) -> None:
-    _Stager(kernel, target, methods).run()
+def stage_factors(kernel: ir.Kernel, methods: dict[ir.Op, Method]) -> None:
+    _Stager(kernel, methods).run()
 
 
 def place_buffers(kernel: ir.Kernel) -> dict[ir.Op, int]:
