@@ -18,6 +18,8 @@ ULPS = 4
 @pytest.mark.parametrize("name", sorted(PRIMITIVES))
 def test_each_ufunc(quick, name):
     operands = ["a"] if getattr(numpy, name).nin == 1 else ["a, abs(b.real)", "a, 2", "z, abs(z.real)"]
+    if name == "reciprocal":  # For an integer 0, NumPy casts an infinity, with no defined result.
+        operands = ["np.where(a == 0, True, a)"]
     with fallback("error"):
         for dtype in DTYPES:
             for xp in DOORS.values():

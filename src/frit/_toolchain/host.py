@@ -96,5 +96,5 @@ def kernel_compiler() -> HostCompiler:
         flags.append("-mprefer-vector-width=512")
     if "gcc" in os.path.basename(os.path.realpath((find_command("c") or ("",))[0])):
         # The first turns selections into branches that cannot be vectorised. The others take minutes on boolean chains.
-        flags += ["-fno-tree-pre", "-fno-thread-jumps", "-fno-tree-vrp"]
+        flags += ["-fno-tree-pre", "-fno-thread-jumps", "-fno-tree-vrp", "-fno-tree-dominator-opts"]
     return HostCompiler("c", flags)
