@@ -47,7 +47,7 @@ def _library_call(left: Form, right: Form, dtype: DType) -> tuple[Operation, For
     (m, k), n, device = left.shape[-2:], right.shape[-1], common_device((left, right))
     batch = broadcast_shapes([left.shape[:-2], right.shape[:-2]])
     result = form_of(device, dtype, (*batch, m, n))
-    # A product with a vector is bound by memory, where a fused kernel beats a GPU's library.
+    # A product with a vector is bound by memory. On a GPU it is a reduction, which fuses with what is around it.
     if not (result.size and k and left.dtype is right.dtype is dtype) or (1 in (m, n) and not device.is_host):
         return None
     if batch and len(right.shape) == 2 and (tall := reshaped_form(left, (prod(batch) * m, k))):
