@@ -122,11 +122,6 @@ class Builder:
             self._region, self._known = outer, known
         return region
 
-    def trial(self, like: Sequence[Tile], write: Callable[[list[Tile]], Sequence[Tile]]) -> list[ir.Value]:
-        """Runs `write` on fresh tiles like those, and throws its operations away. Its results show their types."""
-        params = self._like(like)
-        return self._nested(params, lambda: write(params)).yields
-
     def _like(self, tiles: Sequence[ir.Value]) -> list[Tile]:
         return [self._tile(tile.type, tile.shape) for tile in tiles]
 

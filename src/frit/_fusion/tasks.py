@@ -6,7 +6,7 @@ from functools import cached_property
 from frit._fusion.cutting.grouping import Grouping
 from frit._fusion.cutting.groups import Group, Role
 from frit._fusion.graph import Step
-from frit._fusion.kernels.describe import describe
+from frit._fusion.kernels.describe import describe, pointer_of
 from frit._fusion.kernels.kernel import Kernel, Place, Pointer
 from frit._fusion.kernels.signature import Call, call_of
 from frit._fusion.kernels.splitting import scheduled
@@ -57,12 +57,7 @@ class Task:
 
 def _library_task(group: Group, grouping: Grouping) -> Task:
     step = group.last
-    reads = [
-        Pointer("step", grouping.originals[read.source].number)
-        if read.window is None
-        else Pointer("window", read.window)
-        for read in step.reads
-    ]
+    reads = [pointer_of(read, grouping) for read in step.reads]
     shifts = [read.offset * read.form.dtype.itemsize for read in step.reads]
     return Task(group, reads, [Pointer("step", step.number)], step.traffic, shifts=shifts)
 

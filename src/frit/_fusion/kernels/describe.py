@@ -11,6 +11,12 @@ from frit._primitives.movement import CHECK, GATHER, IOTA, SCATTER
 from frit._primitives.reduction import Fold, Scan
 
 
+def pointer_of(read: Read, grouping: Grouping) -> Pointer:
+    if read.window is None:
+        return Pointer("step", grouping.originals[read.source].number)
+    return Pointer("window", read.window)
+
+
 class _Describer:
     def __init__(self, group: Group, grouping: Grouping) -> None:
         self.group, self.grouping = group, grouping
@@ -25,8 +31,7 @@ class _Describer:
         return Place(index.start + start, tuple(index.stride(axis) for axis in range(len(self.group.extents))))
 
     def pointer(self, read: Read) -> Pointer:
-        source = self.grouping.originals[read.source]
-        pointer = Pointer("step", source.number) if read.window is None else Pointer("window", read.window)
+        pointer = pointer_of(read, self.grouping)
         if read.aligned:
             self.aligned.add(pointer)
         return pointer
