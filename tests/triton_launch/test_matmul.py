@@ -43,7 +43,7 @@ def test_odd_sizes_batches_and_transposes(device, dtype):
     kernel._kernels.clear()
     assert_product(matmul(left, cp.asarray(b).T, left._form.dtype), a, b.T)
     assert_product(matmul(left[1:, 1:], cp.asarray(stack), left._form.dtype), a[1:, 1:], stack)
-    assert len(kernel._kernels) == 2
+    assert 2 <= len(kernel._kernels) <= 3  # Misaligned addresses get a kernel besides that for aligned ones.
 
 
 @pytest.mark.parametrize("dtype, size", [(numpy.float16, 272), (numpy.float32, 144)])

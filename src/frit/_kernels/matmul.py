@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from frit._compiler.language import core as tl
 from frit._launch.jit import jit
 from frit._launch.options import Options
-from frit._launch.routine import routine
+from frit._launch.routine import Address, Invocation, routine
 from frit._runtime.device import Device, Product, Target
 
 STAGES = 3
@@ -84,5 +84,6 @@ def matmul_routine(device: Device, product: Product) -> Callable[..., None]:
         depth * abs(right.row_stride) + columns * abs(right.column_stride),
     )
     types = tl.int32 if reach < 2**31 else tl.int64, tl.float64 if dtype.itemsize == 8 else tl.float32
-    arguments = (m, n, k, down, across, *left, *right, *tile[:3], *types)
-    return routine(matmul, device, batch * down * across, Options(tile.warps, STAGES), dtype.name, *arguments)
+    pointers = (Address(dtype.name, position) for position in range(3))
+    arguments = (*pointers, m, n, k, down, across, *left, *right, *tile[:3], *types)
+    return routine(device, Invocation(matmul, batch * down * across, Options(tile.warps, STAGES), arguments))
