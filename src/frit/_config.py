@@ -25,6 +25,10 @@ class Settings:
         return _choice("FRIT_FALLBACK", "warn", "error")
 
     @cached_property
+    def cudnn(self) -> bool:
+        return _choice("FRIT_CUDNN", "1", "0") == "1"
+
+    @cached_property
     def check(self) -> bool:
         return _choice("FRIT_CHECK", "0", "1") == "1" or os.environ.get("TRITON_DEBUG") == "1"
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from frit._dtypes import DType
 
 Bytes = NDArray[numpy.uint8]
+Routine = Callable[..., None]  # issues some work, given addresses and scalars
 
 lock = threading.RLock()
 

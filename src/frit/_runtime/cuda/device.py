@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy
 from cuda.bindings import driver
 
+from frit._config import settings
 from frit._memo import Memo
 from frit._runtime.cuda.context import Context, check
 from frit._runtime.cuda.kernel import Kernel
@@ -22,6 +24,7 @@ from frit._toolchain.nvrtc import Nvrtc
 
 if TYPE_CHECKING:
     from frit._runtime.cuda.blas import Blas, Multiply
+    from frit._runtime.cuda.dnn import Dnn
 
 T = TypeVar("T")
 
@@ -133,6 +136,17 @@ class CudaDevice(PooledDevice):
 
             return Blas(self._context, self.pool)
         except (ImportError, RuntimeError):  # The second is how nvmath says that the library itself is missing.
+            return None
+
+    @cached_property
+    def dnn(self) -> "Dnn | None":
+        if not settings.cudnn or find_spec("cudnn") is None:
+            return None
+        try:
+            from frit._runtime.cuda.dnn import Dnn
+
+            return Dnn(self._context, self.pool)
+        except Exception:  # The frontend is there, but not a library that it needs.
             return None
 
     def matmul(self, product: Product) -> "Multiply | None":
