@@ -1,0 +1,67 @@
+"""Attention and its gradients as library calls: by frit's own kernels, or by cuDNN once that is worth its planning."""
+
+from functools import lru_cache
+from typing import Any
+
+from frit._primitives.attention_numpy import evaluate_backward, evaluate_forward
+from frit._primitives.library import Opaque
+from frit._primitives.node import Array, Operation
+from frit._runtime.attention import Attention
+from frit._runtime.device import Device, Routine
+
+# cuDNN takes seconds to import, a fraction of one to plan each shape, and longer than a launch to issue a call. So it
+# gets only large problems that keep recurring. Calls are counted, not timed: a program switches at the same point in
+# every run.
+VENDOR_WORK = 10**10
+VENDOR_AFTER_CALLS = 32
+
+
+def _own_routine(device: Device, problem: Attention) -> Routine:
+    from frit._kernels.attention import attention_routine  # The tile language is slow to import.
+
+    return attention_routine(device, problem)
+
+
+def vendor_routine(device: Device, problem: Attention, own: Routine) -> Routine:
+    """cuDNN's, if it is installed and takes the problem; else `own`."""
+    from frit._runtime.cuda import dnn_attention
+
+    dnn = dnn_attention.is_suited(problem) and getattr(device, "dnn", None)
+    return dnn_attention.attention_routine(dnn, problem, lambda: own) if dnn else own
+
+
+@lru_cache(1024)
+def _routine(device: Device, problem: Attention) -> Routine:
+    chosen = _own_routine(device, problem)
+    is_card = device.name.startswith("cuda") and device.target.capability >= 80
+    if not (is_card and problem.may_use_vendor and problem.work >= VENDOR_WORK):
+        return chosen
+    calls = 0
+
+    def issue(*given: Any) -> None:
+        nonlocal calls, chosen
+        calls += 1
+        if calls == VENDOR_AFTER_CALLS:
+            chosen = vendor_routine(device, problem, chosen)
+        chosen(*given)
+
+    return issue
+
+
+class Attend(Opaque):
+    """The parameter is an `Attention`, which says where in the operands and in the result's block everything lies."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def routine(self, op: Operation) -> Routine:
+        return _routine(op.result.device, op.parameter)
+
+    def work(self, op: Operation) -> int:
+        return op.parameter.work
+
+    def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
+        (evaluate_backward if op.parameter.is_backward else evaluate_forward)(op.parameter, [*operands, out])
+
+
+ATTENTION, ATTENTION_GRADIENT = Attend("attention"), Attend("attention_gradient")
