@@ -1,0 +1,206 @@
+"""Recurrent layers. Inputs are projected for all time steps at once; each step is then one product and its gates."""
+
+from typing import Any
+
+from frit import torch
+from frit.torch._tensor import Tensor
+from frit.torch.nn import functional as F
+from frit.torch.nn import init
+from frit.torch.nn.modules._cells import CELLS, State
+from frit.torch.nn.modules._checks import require_rank
+from frit.torch.nn.modules._printing import listed, shown
+from frit.torch.nn.modules._weights import add_parameter
+from frit.torch.nn.modules.module import Module
+
+
+def _plain_mode(nonlinearity: str) -> str:
+    if nonlinearity not in ("tanh", "relu"):
+        raise ValueError(f"expected 'tanh' or 'relu' as the nonlinearity, got {nonlinearity!r}")
+    return f"RNN_{nonlinearity.upper()}"
+
+
+class _Recurrent(Module):
+    def reset_parameters(self) -> None:
+        bound = self.hidden_size**-0.5 if self.hidden_size else 0
+        for parameter in self.parameters():
+            init.uniform_(parameter, -bound, bound)
+
+    def _first_state(self, input: Tensor, hx: Any, outer: tuple[int, ...], widths: list[int]) -> State:
+        name, shapes = type(self).__name__, [(*outer, width) for width in widths]
+        if input.shape[-1] != self.input_size:
+            raise RuntimeError(f"{name}: expected {self.input_size} input features, got {input.shape[-1]}")
+        if hx is None:
+            return tuple(map(input.new_zeros, shapes))
+        state = tuple(hx) if len(widths) > 1 else (hx,)
+        if [part.shape for part in state] != shapes:
+            raise RuntimeError(f"{name}: expected a state of shapes {shapes}, got {[part.shape for part in state]}")
+        return state
+
+
+class RNNBase(_Recurrent):
+    def __init__(
+        self,
+        mode: str,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        proj_size: int = 0,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__()
+        if mode not in CELLS or not 0 <= dropout <= 1:
+            raise ValueError(f"expected one of {list(CELLS)} and a dropout between 0 and 1, got {mode!r} and {dropout}")
+        if min(input_size, hidden_size, num_layers) <= 0 or not 0 <= proj_size < hidden_size:
+            sizes = input_size, hidden_size, num_layers, proj_size
+            raise ValueError(f"expected positive sizes, and a proj_size below hidden_size, got {sizes}")
+        if proj_size and mode != "LSTM":
+            raise ValueError(f"only an LSTM has a proj_size, and this is a {type(self).__name__}")
+        self.mode, self.input_size, self.hidden_size, self.proj_size = mode, input_size, hidden_size, proj_size
+        self.num_layers, self.bias, self.batch_first = num_layers, bias, batch_first
+        self.dropout, self.bidirectional = float(dropout), bidirectional
+        self._all_weights: list[list[str]] = []
+        gates, width = CELLS[mode].gates * hidden_size, proj_size or hidden_size
+        for layer in range(num_layers):
+            inputs = width * len(self._directions()) if layer else input_size
+            shapes: dict[str, Any] = {"weight_ih": (gates, inputs), "weight_hh": (gates, width)}
+            shapes |= {"bias_ih": gates, "bias_hh": gates} if bias else {}
+            shapes |= {"weight_hr": (proj_size, hidden_size)} if proj_size else {}
+            for direction in self._directions():
+                self._all_weights.append([f"{name}_l{layer}{direction}" for name in shapes])
+                for name, shape in zip(self._all_weights[-1], shapes.values()):
+                    add_parameter(self, name, shape, device, dtype)
+        self.reset_parameters()
+
+    def _directions(self) -> tuple[str, ...]:
+        return ("", "_reverse") if self.bidirectional else ("",)
+
+    @property
+    def all_weights(self) -> list[list[Tensor]]:
+        return [[getattr(self, name) for name in names] for names in self._all_weights]
+
+    def flatten_parameters(self) -> None:
+        """A hint about speed: here the weights need not be adjacent."""
+
+    def _sweep(self, x: Tensor, state: State, suffix: str) -> tuple[Tensor, State]:
+        """One layer in one direction, over (time, batch, features)."""
+        names = "weight_ih", "bias_ih", "weight_hh", "bias_hh", "weight_hr"
+        weight_ih, bias_ih, weight_hh, bias_hh, projection = (getattr(self, name + suffix, None) for name in names)
+        step, order, outputs = CELLS[self.mode].step, -1 if suffix.endswith("_reverse") else 1, []
+        for inputs in F.linear(x, weight_ih, bias_ih).unbind(0)[::order]:
+            state = step(inputs, F.linear(state[0], weight_hh, bias_hh), state)
+            if projection is not None:
+                state = F.linear(state[0], projection), state[1]
+            outputs.append(state[0])
+        return torch.stack(outputs[::order]), state
+
+    def forward(self, input: Tensor, hx: Any = None) -> tuple[Tensor, Any]:
+        require_rank(self, input, 2, 3)
+        swapped = self.batch_first and input.dim() == 3
+        x, directions = input.transpose(0, 1) if swapped else input, self._directions()
+        if not len(x):
+            raise RuntimeError(f"{type(self).__name__}: expected at least one time step")
+        widths = [self.proj_size or self.hidden_size, *[self.hidden_size] * (self.mode == "LSTM")]
+        first = self._first_state(x, hx, (self.num_layers * len(directions), *x.shape[1:-1]), widths)
+        starts, ends = zip(*(part.unbind(0) for part in first)), []
+        for layer in range(self.num_layers):
+            x = F.dropout(x, self.dropout, self.training) if layer else x
+            outputs, states = zip(*(self._sweep(x, next(starts), f"_l{layer}{way}") for way in directions))
+            x = torch.cat(outputs, -1) if self.bidirectional else outputs[0]
+            ends += states
+        last = tuple(map(torch.stack, zip(*ends)))
+        return x.transpose(0, 1) if swapped else x, last if self.mode == "LSTM" else last[0]
+
+    def extra_repr(self) -> str:
+        settings = shown(self, proj_size=0, num_layers=1, bias=True, batch_first=False, dropout=0, bidirectional=False)
+        return listed(self.input_size, self.hidden_size, settings)
+
+
+class RNN(RNNBase):
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        nonlinearity: str = "tanh",
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(_plain_mode(nonlinearity), input_size, hidden_size, num_layers, *args, **kwargs)
+        self.nonlinearity = nonlinearity
+
+
+class LSTM(RNNBase):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__("LSTM", *args, **kwargs)
+
+
+class GRU(RNNBase):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__("GRU", *args, **kwargs)
+
+
+class RNNCellBase(_Recurrent):
+    def __init__(
+        self, input_size: int, hidden_size: int, bias: bool, num_chunks: int, device: Any = None, dtype: Any = None
+    ) -> None:
+        super().__init__()
+        self.input_size, self.hidden_size, self.bias = input_size, hidden_size, bias
+        add_parameter(self, "weight_ih", (num_chunks * hidden_size, input_size), device, dtype)
+        add_parameter(self, "weight_hh", (num_chunks * hidden_size, hidden_size), device, dtype)
+        for name in "bias_ih", "bias_hh":
+            add_parameter(self, name, num_chunks * hidden_size, device, dtype, bias)
+        self.reset_parameters()
+
+    def _step(self, mode: str, input: Tensor, hx: Any) -> State:
+        require_rank(self, input, 1, 2)
+        state = self._first_state(input, hx, input.shape[:-1], [self.hidden_size] * (2 if mode == "LSTM" else 1))
+        inputs, hidden = F.linear(input, self.weight_ih, self.bias_ih), F.linear(state[0], self.weight_hh, self.bias_hh)
+        return CELLS[mode].step(inputs, hidden, state)
+
+    def extra_repr(self) -> str:
+        return listed(self.input_size, self.hidden_size, shown(self, bias=True))
+
+
+class RNNCell(RNNCellBase):
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool = True,
+        nonlinearity: str = "tanh",
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias, 1, device, dtype)
+        self.nonlinearity = nonlinearity
+
+    def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
+        return self._step(_plain_mode(self.nonlinearity), input, hx)[0]
+
+    def extra_repr(self) -> str:
+        return listed(super().extra_repr(), shown(self, nonlinearity="tanh"))
+
+
+class LSTMCell(RNNCellBase):
+    def __init__(
+        self, input_size: int, hidden_size: int, bias: bool = True, device: Any = None, dtype: Any = None
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias, 4, device, dtype)
+
+    def forward(self, input: Tensor, hx: State | None = None) -> State:
+        return self._step("LSTM", input, hx)
+
+
+class GRUCell(RNNCellBase):
+    def __init__(
+        self, input_size: int, hidden_size: int, bias: bool = True, device: Any = None, dtype: Any = None
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias, 3, device, dtype)
+
+    def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
+        return self._step("GRU", input, hx)[0]

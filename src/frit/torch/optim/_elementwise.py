@@ -1,0 +1,80 @@
+"""The loop of the optimizers that update each element on its own."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from frit import torch
+from frit._ops.optimizers import negated, plus_multiple
+from frit.torch._tensor import Tensor
+from frit.torch.optim._counting import StepCounter
+from frit.torch.optim.optimizer import Optimizer, ParamsT
+
+Group = State = dict[str, Any]
+Update = Callable[[Tensor, Tensor], None]  # of a parameter and its gradient
+
+
+def require_at_least_zero(**settings: Any) -> None:
+    for name, value in settings.items():
+        if isinstance(value, Tensor) and value.numel() != 1:
+            raise ValueError(f"expected one element in {name}, got {value.numel()}")
+        if not value >= 0:
+            raise ValueError(f"expected {name} to be at least 0, got {value}")
+
+
+def add_zeros(state: State, parameter: Tensor, *names: str) -> None:
+    for name in names:
+        state[name] = torch.zeros_like(parameter)
+
+
+class ElementwiseOptimizer(Optimizer):
+    """Only records. No old value outlives its `Update`, so the evaluation that follows can reuse every buffer."""
+
+    def __init__(self, params: ParamsT, defaults: dict[str, Any]) -> None:
+        if defaults["differentiable"]:
+            raise NotImplementedError("frit cannot differentiate through an optimizer's step")
+        if defaults.get("fused") and defaults["foreach"]:
+            raise RuntimeError("fused and foreach cannot both be true")
+        require_at_least_zero(**{name: defaults[name] for name in ("lr", "weight_decay", "eps") if name in defaults})
+        super().__init__(params, defaults)
+        self._counters: defaultdict[int, StepCounter] = defaultdict(StepCounter)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._counters = defaultdict(StepCounter)
+        for group in self.param_groups:  # An older checkpoint lacks the newer options.
+            for name, default in self.defaults.items():
+                group.setdefault(name, default)
+
+    def _count_step(self, parameter: Tensor, state: State) -> float:
+        return self._counters[id(parameter)].advance(state)
+
+    def _update_for(self, group: Group) -> Update:
+        raise NotImplementedError
+
+    def _penalty(self, group: Group) -> float:
+        return float(group["weight_decay"])
+
+    def _step_group(self, group: Group) -> None:
+        update, penalty, maximize = self._update_for(group), self._penalty(group), group["maximize"]
+        for parameter in group["params"]:
+            gradient = parameter.grad
+            if gradient is None:
+                continue
+            if parameter._form.dtype.kind == "c":
+                raise NotImplementedError(f"frit's {type(self).__name__} cannot optimize complex parameters")
+            if maximize:
+                gradient = negated(gradient)
+            if penalty:
+                gradient = plus_multiple(gradient, parameter, penalty)
+            update(parameter, gradient)
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        loss = None
+        if closure is not None:
+            with torch.enable_grad():
+                loss = closure()
+        with torch.no_grad():
+            for group in self.param_groups:
+                self._step_group(group)
+        return loss

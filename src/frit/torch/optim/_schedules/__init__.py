@@ -1,0 +1,1 @@
+"""The classes of `lr_scheduler`, by family."""

@@ -1,0 +1,64 @@
+"""Adam: steps along the gradient's running mean, over its running root mean square."""
+
+from typing import Any
+
+from frit._ops.optimizers import (
+    adam_descended,
+    blended,
+    blended_square,
+    larger,
+)
+from frit._ops.update import overwrite
+from frit.torch._tensor import Tensor
+from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros
+from frit.torch.optim.optimizer import ParamsT
+
+
+class Adam(ElementwiseOptimizer):
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: Any = 1e-3,
+        betas: tuple[Any, Any] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        amsgrad: bool = False,
+        *,
+        foreach: bool | None = None,
+        maximize: bool = False,
+        capturable: bool = False,
+        differentiable: bool = False,
+        fused: bool | None = None,
+        decoupled_weight_decay: bool = False,
+    ) -> None:
+        if not (0 <= betas[0] < 1 and 0 <= betas[1] < 1):
+            raise ValueError(f"expected both betas to be at least 0 and below 1, got {betas}")
+        formula = {"lr": lr, "betas": tuple(betas), "eps": eps, "weight_decay": weight_decay, "amsgrad": amsgrad}
+        manner = {"maximize": maximize, "foreach": foreach, "capturable": capturable, "differentiable": differentiable}
+        super().__init__(
+            params, {**formula, **manner, "fused": fused, "decoupled_weight_decay": decoupled_weight_decay}
+        )
+
+    def _penalty(self, group: Group) -> float:
+        return 0.0 if group["decoupled_weight_decay"] else super()._penalty(group)
+
+    def _update_for(self, group: Group) -> Update:
+        rate, eps, amsgrad = float(group["lr"]), float(group["eps"]), group["amsgrad"]
+        beta1, beta2 = map(float, group["betas"])
+        kept = 1 - rate * float(group["weight_decay"]) if group["decoupled_weight_decay"] else 1.0
+
+        def update(parameter: Tensor, gradient: Tensor) -> None:
+            state = self.state[parameter]
+            if not state:
+                state["step"] = 0
+                add_zeros(state, parameter, "exp_avg", "exp_avg_sq", *["max_exp_avg_sq"] * amsgrad)
+            step, mean, square = self._count_step(parameter, state), state["exp_avg"], state["exp_avg_sq"]
+            overwrite(mean, blended(mean, gradient, beta1, 1 - beta1))
+            overwrite(square, blended_square(square, gradient, beta2, 1 - beta2))
+            if amsgrad:
+                overwrite(state["max_exp_avg_sq"], larger(state["max_exp_avg_sq"], square))
+                square = state["max_exp_avg_sq"]
+            corrected_rate, correction = rate / (1 - beta1**step), (1 - beta2**step) ** -0.5
+            overwrite(parameter, adam_descended(parameter, mean, square, kept, corrected_rate, correction, eps))
+
+        return update

@@ -1,0 +1,3 @@
+from frit.torch._hooks import RemovableHandle
+
+__all__ = ["RemovableHandle"]
