@@ -86,7 +86,7 @@ def settlement(steps: list[Step], stored: set[Step]) -> Settlement:
             result.needed.update([step.number] if step in needed else ())
         elif step.writes:
             result.visited.append(step.number)
-        elif step in stored:
+        elif step in stored and step.owner is None:
             result.stored.append(step.number)
         else:
             needed.update(read.source for read in step.reads)

@@ -24,6 +24,7 @@ def _evaluate_timed(step: Step, operands: list[Any], out: Array, line: str) -> N
 class Interpretation:
     def __init__(self, steps: list[Step]) -> None:
         self.steps = [step for step in steps if not step.leaf]
+        self._inner = [None] * sum(step.owner is not None for step in steps)
         kept = kept_steps(steps)
         self.settlement = settlement(steps, kept)
         last_reader = {read.source: step for step in self.steps for read in step.reads}
@@ -38,7 +39,7 @@ class Interpretation:
 
     def run(self, trace: Trace, destination: Destination | None) -> None:
         nodes = trace.nodes
-        buffers: list[Any] = [node.buffer for node in nodes]
+        buffers: list[Any] = [node.buffer for node in nodes] + self._inner
         arrays: dict[int, Array] = {}  # of the results, which are mostly read as they are
         with numpy.errstate(all="ignore"):
             for step in self.steps:
@@ -46,13 +47,14 @@ class Interpretation:
                 operands = []
                 for operand in step.operands:
                     if isinstance(operand, Scalar):
-                        operands.append(operand.dtype.numpy.type(trace.scalars[operand.position]))
+                        number = trace.scalars[operand.position] if operand.constant is None else operand.constant
+                        operands.append(operand.dtype.numpy.type(number))
                         continue
                     source, form, offset, window, _ = operand
                     if not source.leaf and form is source.op.result and not offset:
                         operands.append(arrays[source.number])
                     else:
-                        offset = offset if window is None else trace.windows[window][1] // form.dtype.itemsize
+                        offset += 0 if window is None else trace.windows[window][1] // form.dtype.itemsize
                         operands.append(host_array(buffers[source.number], form, offset))
                 if destination is not None and step.writes:  # It is the last step, and may overwrite an input.
                     self._settle(nodes, buffers)
@@ -61,11 +63,12 @@ class Interpretation:
                     buffer = buffers[step.number] = op.result.device.allocate(op.result.nbytes)
                     out = arrays[step.number] = host_array(buffer, op.result, 0)
                 if profile.enabled:
-                    _evaluate_timed(step, operands, out, getattr(nodes[step.number], "line", ""))
+                    _evaluate_timed(step, operands, out, getattr(nodes[step.node_number], "line", ""))
                 else:
                     op.primitive.evaluate(op, operands, out)
                 for number in self.finished[step]:
                     buffers[number] = None
+                    arrays.pop(number, None)
         counts.interpreted += len(self.steps)
         if destination is None:
             self._settle(nodes, buffers)

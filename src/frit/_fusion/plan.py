@@ -8,7 +8,7 @@ from typing import Any
 
 from frit._fusion.buffers import assign_buffers
 from frit._fusion.cutting.grouping import Grouping
-from frit._fusion.graph import Scalar, Step
+from frit._fusion.graph import Scalar, Step, scalars_of
 from frit._fusion.holding import kept_steps, settlement
 from frit._fusion.interpret import Destination
 from frit._fusion.kernels import binaries
@@ -54,7 +54,8 @@ class Plan:
         where |= {pointer: first + slot for pointer, slot in assigned.items()}
         first += len(self.slots)
         self._where = where | {Pointer("target"): first, Pointer("fault"): first + 1}
-        scalars = [operand for step in steps for operand in step.operands if isinstance(operand, Scalar)]
+        scalars = scalars_of(steps)
+        self._constants = [scalar.constant for scalar in scalars if scalar.constant is not None]
         self._complex = [scalar.position for scalar in scalars if scalar.dtype.kind == "c"]
         self._first_scalar, self._first_part = first + 2, first + 2 + len(scalars)
         self._integers: list[int] = []
@@ -111,8 +112,10 @@ class Plan:
             op = task.group.last.op
             assert isinstance(op.primitive, Opaque)
             routine = op.primitive.routine(op)
+            addresses = zip(map(self._where.__getitem__, [*task.reads, *task.writes]), [*task.shifts, 0])
             places = [
-                (self._where[pointer], shift) for pointer, shift in zip([*task.reads, *task.writes], [*task.shifts, 0])
+                (self._first_scalar + operand.position, 0) if isinstance(operand, Scalar) else next(addresses)
+                for operand in [*task.group.last.operands, None]
             ]
             return lambda numbers: routine(*[numbers[place] + shift for place, shift in places])
         kernel, programs, pack, pick = self._launches[task]
@@ -170,8 +173,10 @@ class Plan:
             numbers.append(buffer.address)
         numbers += (destination[0].address + destination[1] if destination else 0, self.device.fault_address)
         numbers += trace.scalars
+        numbers += self._constants
         for position in self._complex:
-            numbers += (trace.scalars[position].real, trace.scalars[position].imag)
+            number = numbers[self._first_scalar + position]
+            numbers += (number.real, number.imag)
         numbers += self._integers
         results = [buffers[slot] for slot in self._stored_slots]
         before = self.device.launched
@@ -194,5 +199,5 @@ class Plan:
 
     def _issue_timed(self, nodes: list[Any], numbers: list[Any]) -> None:
         for task, issue in zip(self.tasks, self._singly or ()):
-            line = getattr(nodes[task.heaviest.number], "line", "")
+            line = getattr(nodes[task.heaviest.node_number], "line", "")
             profile.book(self.name_of(task), line, self.device.timed(partial(issue, numbers)), task.nbytes)

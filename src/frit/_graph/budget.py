@@ -17,6 +17,7 @@ from frit._runtime.device import lock
 
 OPERATIONS = 1024  # At most twice this many are ever pending.
 BYTES = 1 << 23  # Each time this much memory has been filled, the memory that only pending work keeps is weighed.
+WORK = 10**11  # Library calls of this many floating-point operations keep a GPU busy while the program goes on.
 
 Place = tuple[Operation, Any]  # with the user's stack
 
@@ -63,9 +64,14 @@ class Budget:
         self._last_cut: Place | None = None
         self._library_calls: Memo[Place, ref[Node]] = Memo(256)
         self._turning_point: Place | None = None
+        self._work = 0  # of the library calls recorded since anything was last computed
+        self._is_cut_due = False
+        self.postponed = 0  # While this is not 0, a cut at a library call waits for `cut_if_due`.
+        self.suspended = False  # while a composite is traced, under the lock, from values that have no data
 
     def note_filled(self, nbytes: int) -> None:
         self._filled += nbytes
+        self._work = 0
         if self._filled > BYTES:
             self.limit = 0
 
@@ -78,11 +84,23 @@ class Budget:
                 self._turning_point = place
             del earlier
             self._library_calls.keep(place, ref(node))
-            if place == self._turning_point:
-                compute_all([node, *unconsumed(storable(alive()))])
+            self._work += node.op.primitive.work(node.op)  # type: ignore[attr-defined]
+            if place == self._turning_point or self._work > WORK:
+                if self.postponed:
+                    self._is_cut_due = True
+                else:
+                    compute_all([node, *unconsumed(storable(alive()))])
+
+    def cut_if_due(self) -> None:
+        if self._is_cut_due:
+            with lock:
+                self._is_cut_due = False
+                compute_all(unconsumed(storable(alive())))
 
     def check(self, op: Operation) -> None:
         with lock:
+            if self.suspended:
+                return
             if profile.enabled and (node := recorded[-1]() if recorded else None) is not None:
                 node.line = user_line()
                 del node

@@ -6,7 +6,7 @@ recorded earlier keeps the node that it read, so laziness cannot be observed.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from frit._primitives.form import Form
 from frit._primitives.node import Node
@@ -14,12 +14,16 @@ from frit._runtime.device import lock
 
 
 class Storage:
-    """`loans` has a test for each foreign view of the buffer, which says whether that view may still be alive."""
+    """`loans` has a test for each foreign view of the buffer, which says whether that view may still be alive.
 
-    __slots__ = ("loans", "nbytes", "node")
+    `version` counts the changes that make a value saved for a gradient stale, and `history` the writes on the tape.
+    """
+
+    __slots__ = ("history", "loans", "nbytes", "node", "version")
 
     def __init__(self, node: Node, nbytes: int) -> None:
         self.node, self.nbytes = node, nbytes
+        self.version = self.history = 0
         self.loans: list[Callable[[], object]] = []
 
     def is_lent(self) -> bool:
@@ -33,18 +37,26 @@ class Value:
     """A fresh result is just `_form` and `_node`. Most never need more, and recording them is the hot path.
 
     The first view, write or exchange moves the node into a storage: `_node` becomes None and the other slots are set.
+    So does joining the autograd tape, which the hot path can therefore ignore.
     """
 
-    __slots__ = ("__weakref__", "_base", "_form", "_node", "_offset", "_storage", "_writable")
+    __slots__ = ("__weakref__", "_base", "_form", "_history", "_node", "_offset", "_origin", "_storage", "_writable")
 
+    _cls: ClassVar[Any]  # the class of what is computed from one
     _form: Form
     _node: Node | None
     _storage: Storage
     _offset: int  # in elements of the form's dtype
     _base: Any  # the value that this one is a view of
     _writable: bool
+    _origin: Any  # its place on the autograd tape, or None
+    _history: int  # of a view: its storage's, when `_origin` was last right
+
+    def __init_subclass__(cls) -> None:
+        cls._cls = cls
 
 
+Value._cls = Value
 V = TypeVar("V", bound=Value)
 
 
@@ -59,6 +71,7 @@ def stored(cls: type[V], form: Form, storage: Storage, offset: int, base: Any, w
     value = object.__new__(cls)
     value._form, value._node, value._storage = form, None, storage
     value._offset, value._base, value._writable = offset, base, writable
+    value._origin, value._history = None, storage.history
     return value
 
 
@@ -68,6 +81,7 @@ def storage_of(value: Value) -> Storage:
             if value._node is not None:
                 value._storage = Storage(value._node, value._form.nbytes)
                 value._offset, value._base, value._writable = 0, None, True
+                value._origin, value._history = None, 0
                 value._node = None
     return value._storage
 
@@ -117,4 +131,14 @@ def view(value: V, form: Form, shift: int = 0, writable: bool = True) -> V:
         if rest:
             raise NotImplementedError(f"frit cannot view memory as {form.dtype} from an address that is not aligned")
     base = value if value._base is None else value._base
-    return stored(type(value), form, storage, offset + shift if form.size else 0, base, writable and value._writable)
+    result = stored(value._cls, form, storage, offset + shift if form.size else 0, base, writable and value._writable)
+    if base is not value:
+        result._history = value._history
+    if value._origin is not None:
+        result._origin = value._origin.viewed(value._form, form, shift)
+    return result
+
+
+def alias(cls: type[V], value: Value) -> V:
+    """The same memory, as a value that is no view of any other, and is not on the tape."""
+    return stored(cls, value._form, storage_of(value), value._offset, None, value._writable)

@@ -10,6 +10,7 @@ from frit._launch.routine import Address, Invocation, routine
 from frit._runtime.device import Device, Product, Target
 
 STAGES = 3
+_POSITIONS = {False: (0, 1, None, 2), True: (0, 1, 2, 3)}  # of the addresses, without and with a bias
 
 
 class Tile(NamedTuple):
@@ -29,7 +30,7 @@ _TILES = {
 
 @jit(do_not_specialize=["tiles_down", "tiles_across"])
 def matmul(
-    left: Any, right: Any, result: Any,
+    left: Any, right: Any, bias: Any, result: Any,
     m: Any, n: Any, k: Any, tiles_down: Any, tiles_across: Any,
     left_batch: Any, left_row: Any, left_column: Any,
     right_batch: Any, right_row: Any, right_column: Any,
@@ -53,6 +54,8 @@ def matmul(
         total = tl.dot(x, y, total, input_precision="ieee", out_dtype=SUM)
         a += tl.cast(left_column, INDEX) * DEPTH
         b += tl.cast(right_row, INDEX) * DEPTH
+    if bias is not None:
+        total += tl.load(bias + columns, mask=columns < n).to(SUM)
     tl.store(result + batch * m * n + (rows * n + columns), total, mask=(rows < m) & (columns < n))
 
 
@@ -74,7 +77,7 @@ def _tile(product: Product, target: Target) -> Tile:
 
 def matmul_routine(device: Device, product: Product) -> Callable[..., None]:
     """As `Device.matmul`, for any float type and any strides."""
-    dtype, batch, m, n, k, left, right = product
+    dtype, batch, m, n, k, left, right, bias, _ = product
     tile = _tile(product, device.target)
     down, across = _tile_counts(product, tile)
     rows, columns, depth = m + tile.rows, n + tile.columns, k + tile.depth  # with what masks leave out
@@ -84,6 +87,6 @@ def matmul_routine(device: Device, product: Product) -> Callable[..., None]:
         depth * abs(right.row_stride) + columns * abs(right.column_stride),
     )
     types = tl.int32 if reach < 2**31 else tl.int64, tl.float64 if dtype.itemsize == 8 else tl.float32
-    pointers = (Address(dtype.name, position) for position in range(3))
+    pointers = [None if position is None else Address(dtype.name, position) for position in _POSITIONS[bias]]
     arguments = (*pointers, m, n, k, down, across, *left, *right, *tile[:3], *types)
     return routine(device, Invocation(matmul, batch * down * across, Options(tile.warps, STAGES), arguments))

@@ -14,6 +14,9 @@ from frit._dtypes import DType
 from frit._graph.record import record
 from frit._graph.value import V, Value, fresh, whole_node
 from frit._graph.write import write
+from frit._ops.autograd.rules import ELEMENTWISE, UNKNOWN, track_write
+from frit._ops.autograd.tape import tape
+from frit._primitives.composite import Argument
 from frit._primitives.elementwise import COPY, UFUNCS, WHERE, Elementwise
 from frit._primitives.form import Form, Shape, contiguous_strides, form_of
 from frit._primitives.node import Operation, operation_of
@@ -91,6 +94,8 @@ def passage(kind: type, wanted: DType) -> tuple[DType, Callable[[Any], Any]]:
         if dtype is None:
             raise TypeError(f"frit arrays cannot be combined with a {kind.__name__}")
         dtype = dtype.working
+    elif kind is Argument:
+        return dtypes.float32 if wanted.real is dtypes.float32 else dtypes.float64, lambda argument: argument
     elif issubclass(kind, complex):
         dtype = wanted if wanted.kind == "c" else dtypes.complex128
     elif wanted.kind == "b" or issubclass(kind, bool):
@@ -114,7 +119,10 @@ class Rule(NamedTuple):
             operands = list(operands)
             for position, plain in self.scalars:
                 operands[position] = plain(operands[position])
-        return record(cls, self.op, operands, self.form)
+        result = record(cls, self.op, operands, self.form)
+        if tape.in_use:
+            ELEMENTWISE.get(self.op.primitive, UNKNOWN).track(result, operands)
+        return result
 
 
 @lru_cache(RULES_KEPT)
@@ -163,7 +171,7 @@ def apply(
     order: Sequence[int] | None = None,
 ) -> Any:
     """The result has the class of the first Value."""
-    cls = next(type(operand) for operand in operands if isinstance(operand, Value))
+    cls = next(operand._cls for operand in operands if isinstance(operand, Value))
     return rule_for(primitive, operands, loop, result, order).apply(cls, operands)
 
 
@@ -181,8 +189,11 @@ def copy(value: V, dtype: DType | None = None, order: Sequence[int] | None = Non
     form = value._form
     rule = rule_for(COPY, (value,), (dtype or form.dtype,), dtype or form.dtype, order)
     if rule.form.dtype is form.dtype and (node := whole_node(value, rule.op.form(0))):
-        return fresh(type(value), rule.form, node)
-    return rule.apply(type(value), (value,))
+        result = fresh(value._cls, rule.form, node)
+        if tape.in_use:
+            ELEMENTWISE[COPY].track(result, (value,))
+        return result
+    return rule.apply(value._cls, (value,))
 
 
 def cast(value: V, dtype: DType) -> V:
@@ -212,10 +223,12 @@ def assign(target: Value, source: Any) -> None:
     if not isinstance(source, Value):
         dtype, plain = passage(type(source), target._form.dtype)
         write(target, plain(source), dtype)
-        return
-    common_device((target._form, source._form))
-    form = fitted(source._form, target._form.shape)
-    # `a[1:] += 1` ends by assigning a view to itself.
-    same = form is target._form and target._node is None and source._node is None
-    if not (same and source._storage is target._storage and source._offset == target._offset and target._writable):
-        write(target, source, form)
+    else:
+        common_device((target._form, source._form))
+        form = fitted(source._form, target._form.shape)
+        # `a[1:] += 1` ends by assigning a view to itself.
+        same = form is target._form and target._node is None and source._node is None
+        if not (same and source._storage is target._storage and source._offset == target._offset and target._writable):
+            write(target, source, form)
+    if tape.in_use:
+        track_write(target, source)

@@ -9,12 +9,11 @@ from frit import _dtypes as dtypes
 from frit._graph.exchange import from_host
 from frit._graph.value import V, Value, view
 from frit._ops.elements import at_hand
-from frit._ops.elementwise import assign, broadcast_shapes, cast, compute_in, copy, result_order, spelled
-from frit._ops.parts import parts
+from frit._ops.elementwise import assign, broadcast_shapes, compute_in, copy, result_order, spelled
 from frit._ops.positions import Pick, flat_nonzero, gather, out_of_bounds, scatter
 from frit._ops.slicing import BASIC, sliced, too_many_indices
 from frit._ops.update import assign_where
-from frit._ops.views import permute, reshaped_form
+from frit._ops.views import permute, reshape, reshaped_form
 from frit._primitives.form import Shape
 from frit._primitives.node import Array
 
@@ -114,7 +113,7 @@ class Selection:
         if self.distinct:  # With no other picks, the mask's axes may become one.
             merged = reshaped_form(form, (*form.shape[:axis], mask._form.size, *form.shape[axis + len(extents) :]))
             if merged is not None:
-                self.view, extents = view(self.view, merged), (mask._form.size,)
+                self.view, extents = reshape(self.view, merged.shape), (mask._form.size,)
         self.picks += enumerate(unravel(positions, extents), axis)
 
 
@@ -155,11 +154,7 @@ def assign_at(target: Value, key: Sequence[Any], source: Any) -> None:
 def add_at(target: Value, key: Sequence[Any], source: Any) -> None:
     """Adds to each selected element, once for each time that it is selected."""
     dtype = target._form.dtype
-    if not target._form.device.is_host and dtype.kind == "c":
-        addends = parts(cast(source, dtype)) if isinstance(source, Value) else (source.real, source.imag)
-        for part, addend in zip(parts(target), addends):
-            add_at(part, key, addend)
-    elif dtype.is_half or (not target._form.device.is_host and dtype.itemsize < 4):
+    if dtype.is_half or (not target._form.device.is_host and dtype.itemsize < 4):
         wide = copy(target, dtypes.float32 if dtype.is_half else dtypes.int32)
         add_at(wide, key, source)
         assign(target, wide)

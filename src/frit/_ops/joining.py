@@ -1,6 +1,9 @@
 """Joins values along an axis: one allocation, then a write for each piece."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy
 
@@ -11,7 +14,10 @@ from frit._graph.exchange import peek, poke
 from frit._graph.record import allocate
 from frit._graph.value import V, view
 from frit._graph.write import HOST_WRITE_ELEMENTS
-from frit._ops.elementwise import assign, common_device, laid_out
+from frit._ops.autograd.tape import Origin, attach, origins_of, switched
+from frit._ops.elementwise import RULES_KEPT, assign, common_device, laid_out
+from frit._ops.slicing import along
+from frit._ops.views import restrided
 from frit._primitives.elementwise import converted
 from frit._primitives.form import Form, Shape
 from frit._primitives.node import Array
@@ -47,13 +53,37 @@ def _joined_order(forms: Sequence[Form]) -> list[int]:
     return order
 
 
+class _Joined(Origin):
+    __slots__ = ("axis", "extents")
+    name = "concatenate"
+
+    axis: int
+    extents: list[int]
+
+    def backward(self, gradient: Any, needed: Sequence[bool]) -> list[Any]:
+        bounds = pairwise(accumulate(self.extents, initial=0))
+        return [along(gradient, self.axis, slice(*pair)) if wanted else None for pair, wanted in zip(bounds, needed)]
+
+
 def concatenate(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[int] | None = None) -> V:
     """`axis` is one of the first piece's. The result lies in memory as the pieces do, unless `order` is given."""
+    origins = origins_of(pieces)
+    if origins is None:
+        return _concatenate(pieces, axis, dtype, order)
+    with switched(False):
+        result = _concatenate(pieces, axis, dtype, order)
+    origin = _Joined(result._form, origins)
+    origin.axis, origin.extents = axis, [piece._form.shape[axis] for piece in pieces]
+    attach(result, origin)
+    return result
+
+
+def _concatenate(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[int] | None) -> V:
     forms = list(dict.fromkeys(piece._form for piece in pieces))
     device = common_device(forms)
     shape = _joined_shape(forms, axis, sum(sum(piece._form.shape[axis : axis + 1]) for piece in pieces))
     form = laid_out(device, dtype, shape, _joined_order(forms) if order is None else order)
-    result = allocate(type(pieces[0]), form)
+    result = allocate(pieces[0]._cls, form)
 
     def fill(out: Array) -> None:
         with numpy.errstate(all="ignore"):
@@ -70,12 +100,14 @@ def concatenate(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[in
     return result
 
 
+@lru_cache(RULES_KEPT)
+def _widened(form: Form, axis: int) -> tuple[Form, int]:
+    shape, strides = form.shape, form.strides
+    return form.viewed((*shape[:axis], 1, *shape[axis:]), (*strides[:axis], 0, *strides[axis:])), 0
+
+
 def stack(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[int] | None = None) -> V:
     """Joins pieces of one shape along a new axis."""
     if len({piece._form.shape for piece in pieces}) > 1:
         raise ValueError("all input arrays must have the same shape")
-    widened = {
-        form: form.viewed((*form.shape[:axis], 1, *form.shape[axis:]), (*form.strides[:axis], 0, *form.strides[axis:]))
-        for form in {piece._form for piece in pieces}
-    }
-    return concatenate([view(piece, widened[piece._form]) for piece in pieces], axis, dtype, order)
+    return concatenate([restrided(piece, _widened, axis) for piece in pieces], axis, dtype, order)

@@ -2,18 +2,33 @@
 
 from functools import lru_cache
 from math import prod
+from typing import Any, NamedTuple
 
+from frit import _dtypes as dtypes
 from frit._dtypes import DType
-from frit._graph.budget import budget
-from frit._graph.record import record
-from frit._graph.value import V, locate, view
-from frit._ops.elementwise import RULES_KEPT, broadcast_shapes, cast, common_device, compute_in, copy, full
+from frit._graph.value import V, Value, locate, view
+from frit._ops.autograd.rules import differentiable
+from frit._ops.elementwise import RULES_KEPT, apply, broadcast_shapes, cast, common_device, compute_in, copy, full
+from frit._ops.library import issue
 from frit._ops.reduce import reduce
-from frit._ops.views import reshaped_form
+from frit._ops.views import broadcast_to, reshaped_form, restrided
+from frit._primitives.elementwise import UFUNCS
 from frit._primitives.form import Form, Shape, form_of
 from frit._primitives.library import MATMUL
 from frit._primitives.node import Operation, operation_of
 from frit._runtime.device import Matrices, Product
+
+
+class Kind(NamedTuple):
+    dtype: DType  # of the result, to which the operands are converted
+    turn_left: bool = False  # whether that operand's matrices are transposed first
+    turn_right: bool = False
+    tf32: bool = False
+
+
+def _turned(form: Form, turn: bool) -> tuple[Form, int]:
+    rank = len(form.shape)
+    return form.permuted([*range(rank - 2), rank - 1, rank - 2]) if turn else form, 0
 
 
 def _library_form(form: Form, batch: Shape) -> Form | None:
@@ -42,8 +57,9 @@ def _for_library(value: V, batch: Shape) -> V:
 
 
 @lru_cache(RULES_KEPT)
-def _library_call(left: Form, right: Form, dtype: DType) -> tuple[Operation, Form] | None:
+def _library_call(left: Form, right: Form, kind: Kind, bias: bool) -> tuple[Operation, Form] | None:
     """The operation and the form of its result, if a library or frit's kernel can take these operands as they are."""
+    dtype, left, right = kind.dtype, _turned(left, kind.turn_left)[0], _turned(right, kind.turn_right)[0]
     (m, k), n, device = left.shape[-2:], right.shape[-1], common_device((left, right))
     batch = broadcast_shapes([left.shape[:-2], right.shape[:-2]])
     result = form_of(device, dtype, (*batch, m, n))
@@ -55,11 +71,13 @@ def _library_call(left: Form, right: Form, dtype: DType) -> tuple[Operation, For
     a, b = _library_form(left, batch), _library_form(right, batch)
     if a is None or b is None:
         return None
-    product = Product(dtype, prod(batch), m, n, k, Matrices(*a.strides), Matrices(*b.strides))
+    tf32 = kind.tf32 and dtype is dtypes.float32
+    product = Product(dtype, prod(batch), m, n, k, Matrices(*a.strides), Matrices(*b.strides), bias, tf32)
     has_kernel = dtype.kind == "f" and not device.is_host
     if not has_kernel and device.matmul(product) is None:
         return None
-    return operation_of(MATMUL, (a, b), result.viewed((prod(batch), m, n)), product), result
+    operands = (a, b, a.viewed((n,))) if bias else (a, b)
+    return operation_of(MATMUL, operands, result.viewed((prod(batch), m, n)), product), result
 
 
 def _by_reduction(left: V, right: V, dtype: DType) -> V:
@@ -67,27 +85,80 @@ def _by_reduction(left: V, right: V, dtype: DType) -> V:
     rows = view(left, a.viewed((*a.shape, 1), (*a.strides, 0)))
     columns = view(right, b.viewed((*b.shape[:-2], 1, *b.shape[-2:]), (*b.strides[:-2], 0, *b.strides[-2:])))
     terms = compute_in(dtype.working, "multiply", rows, columns)
-    total = reduce("add", terms, [len(terms._form.shape) - 2], dtype.working)
-    return copy(total, dtype, range(len(total._form.shape)))
+    return reduce("add", terms, [len(terms._form.shape) - 2], dtype.working)
 
 
-def matmul(left: V, right: V, dtype: DType) -> V:
-    """Of values with at least two axes, whose inner extents agree. Leading axes broadcast. The result is in C order."""
-    call = _library_call(left._form, right._form, dtype)
-    if call is None:
-        a, b = left._form, right._form
-        batch = broadcast_shapes([a.shape[:-2], b.shape[:-2]])
-        result = form_of(a.device, dtype, (*batch, a.shape[-2], b.shape[-1]))
-        if not result.size or not a.size:
-            return full(type(left), result, 0)
+def _total(left: V, right: V, bias: Value | None, kind: Kind) -> tuple[V, Value | None]:
+    """The product of operands that no library takes as they are, perhaps not rounded yet, and the bias if it is left."""
+    left, right = restrided(left, _turned, kind.turn_left), restrided(right, _turned, kind.turn_right)
+    a, b, dtype = left._form, right._form, kind.dtype
+    batch = broadcast_shapes([a.shape[:-2], b.shape[:-2]])
+    result = form_of(a.device, dtype, (*batch, a.shape[-2], b.shape[-1]))
+    if not result.size or not a.size:
+        return full(left._cls, result, 0), bias
+    left, right = cast(left, dtype), cast(right, dtype)
+    if a.device.is_host and dtype.is_half:
+        dtype = dtype.working
         left, right = cast(left, dtype), cast(right, dtype)
-        plain = _for_library(left, batch), _for_library(right, batch)
-        call = _library_call(plain[0]._form, plain[1]._form, dtype)
-        if call is None:
-            return _by_reduction(left, right, dtype)
-        left, right = plain
-        del plain
-    value = record(type(left), call[0], (left, right), call[1])
-    del left, right
-    budget.note_library_call(locate(value)[0])
-    return value
+    plain = _for_library(left, batch), _for_library(right, batch)
+    found = _by_library(*plain, bias, Kind(dtype, tf32=kind.tf32))
+    return found or (_by_reduction(left, right, dtype), bias)
+
+
+def _by_library(left: V, right: Value, bias: Value | None, kind: Kind) -> tuple[V, Value | None] | None:
+    """A half product takes its bias along, so that it rounds once. Any other leaves it to fuse with what follows."""
+    inside = bias if bias is not None and kind.dtype.is_half else None
+    call = _library_call(left._form, right._form, kind, inside is not None)
+    if call is None:
+        return None
+    if inside is None:
+        return issue(left._cls, call[0], (left, right), call[1]), bias
+    if inside._form is not call[0].operands[2] or locate(inside)[1]:
+        inside = copy(broadcast_to(inside, call[0].form(2).shape), kind.dtype)
+    return issue(left._cls, call[0], (left, right, inside), call[1]), None
+
+
+@differentiable
+def product(left: Value, right: Value, bias: Value | None, kind: Kind) -> Value:
+    """`left @ right + bias`, in C order. The bias has one axis. Leading axes broadcast, and inner extents agree."""
+    total, bias = _by_library(left, right, bias, kind) or _total(left, right, bias, kind)
+    form = total._form
+    if bias is not None:
+        return apply(UFUNCS["add"], (total, bias), (kind.dtype.working,) * 2, kind.dtype, range(len(form.shape)))
+    return total if form.dtype is kind.dtype and form.contiguous else copy(total, kind.dtype, range(len(form.shape)))
+
+
+def _laid_like(form: Form, left: Any, right: Any, turn_left: bool, turn_right: bool, kind: Kind) -> Value:
+    """A product whose matrices lie by columns if the form's do, which spares a transposing copy later."""
+    if abs(form.strides[-1]) <= abs(form.strides[-2]) or 1 in form.shape[-2:]:
+        return product(left, right, None, Kind(kind.dtype, turn_left, turn_right, kind.tf32))
+    turned = product(right, left, None, Kind(kind.dtype, not turn_right, not turn_left, kind.tf32))
+    return restrided(turned, _turned, True)
+
+
+@product.gradient("left")
+def _(gradient: Any, left_form: Form, right: Any, kind: Kind) -> Value:
+    if kind.turn_left:
+        return _laid_like(left_form, right.conjugate(), gradient, kind.turn_right, True, kind)
+    return _laid_like(left_form, gradient, right.conjugate(), False, not kind.turn_right, kind)
+
+
+@product.gradient("right")
+def _(gradient: Any, left: Any, right_form: Form, kind: Kind) -> Value:
+    left = left.conjugate()
+    if len(right_form.shape) == 2 and not kind.turn_left:  # One long product also sums over the stack.
+        rows = prod(left.shape[:-1])
+        left, gradient = left.reshape((rows, left.shape[-1])), gradient.reshape((rows, gradient.shape[-1]))
+    if kind.turn_right:
+        return _laid_like(right_form, gradient, left, True, kind.turn_left, kind)
+    return _laid_like(right_form, left, gradient, not kind.turn_left, False, kind)
+
+
+@product.gradient("bias")
+def _(gradient: Value) -> Value:
+    return gradient
+
+
+def matmul(left: V, right: V, dtype: DType, tf32: bool = False) -> V:
+    """Of values with at least two axes."""
+    return product(left, right, None, Kind(dtype, tf32=tf32))

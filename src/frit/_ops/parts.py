@@ -18,7 +18,7 @@ def parts(value: V) -> tuple[V, V]:
 
 def from_parts(real: V, imaginary: Any, dtype: DType) -> V:
     form = real._form
-    result = allocate(type(real), laid_out(form.device, dtype, form.shape, result_order([form])))
+    result = allocate(real._cls, laid_out(form.device, dtype, form.shape, result_order([form])))
     for target, source in zip(parts(result), (real, imaginary)):
         assign(target, source)
     return result

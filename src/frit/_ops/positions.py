@@ -12,18 +12,24 @@ from frit._graph.exchange import borrow, peek
 from frit._graph.record import allocate, record
 from frit._graph.value import V, Value, locate, view
 from frit._graph.write import issue, require_writable
+from frit._ops.autograd.rules import differentiable
+from frit._ops.autograd.tape import is_tracked
 from frit._ops.elementwise import (
     apply,
+    assign,
     broadcast_shapes,
+    cast,
     common_device,
     compute_in,
     copy,
     fitted,
     full,
+    laid_out,
     passage,
     result_order,
     where,
 )
+from frit._ops.parts import parts
 from frit._ops.reduce import reduce, scan
 from frit._ops.views import permute, reshape, span
 from frit._primitives.elementwise import INDEX_OFFSET
@@ -46,7 +52,7 @@ def checked(integers: V, least: int, greatest: int, complaint: faults.Complaint,
     """The integers as int64. One outside the bounds becomes 0, and raises the complaint by the next synchronisation."""
     form = integers._form
     op = operation_of(CHECK, (form, _INDEX, _INDEX, _INDEX), form_of(form.device, _INDEX, form.shape))
-    result = record(type(integers), op, (integers, least, greatest, faults.site(complaint, detail)))
+    result = record(integers._cls, op, (integers, least, greatest, faults.site(complaint, detail)))
     with lock:
         faults.unchecked.append(locate(result)[0])
         faults.forget_finished_checks()
@@ -93,13 +99,30 @@ class _Selection:
 
 def gather(value: V, picks: Sequence[Pick], place: int, trusted: bool = False) -> V:
     """NumPy's integer-array indexing. `trusted` indices are known to be within bounds."""
+    return _gather(value, _as_they_are(picks) if is_tracked(value) else picks, place, trusted)
+
+
+def _as_they_are(picks: Sequence[Pick]) -> list[Pick]:
+    return [(axis, copy(index)) for axis, index in picks]
+
+
+@differentiable
+def _gather(value: Value, picks: Sequence[Pick], place: int, trusted: bool) -> Value:
     form = value._form
     selection = _Selection(form, picks, place, trusted)
     block, offsets = span(value), selection.offsets(form.strides)
     op = operation_of(
         GATHER, (block._form, selection.spread(offsets)), form.viewed(selection.shape), selection.addressing
     )
-    return record(type(value), op, (block, offsets))
+    return record(value._cls, op, (block, offsets))
+
+
+@_gather.gradient("value")
+def _(gradient: Value, value_form: Form, picks: Sequence[Pick], place: int, trusted: bool) -> Value:
+    form = laid_out(value_form.device, value_form.dtype.working, value_form.shape, result_order([value_form]))
+    total = full(gradient._cls, form, 0)
+    scatter(total, picks, place, gradient, trusted, accumulate=True)
+    return total
 
 
 def roll(value: V, shifts: Sequence[int]) -> V:
@@ -154,10 +177,18 @@ def scatter(
 ) -> None:
     """Assigns a Value or a number to what `gather` would read. `distinct` picks are known not to repeat.
 
-    With `accumulate`, values are added instead; a GPU does that for float32, float64 and 32- and 64-bit integers.
+    With `accumulate`, values are added instead; a GPU does that for elements of at least 32 bits.
     """
     require_writable(target)
     form = target._form
+    if is_tracked(target) or (isinstance(source, Value) and is_tracked(source)):
+        assign(target, _scattered(target, source, _as_they_are(picks), place, trusted, distinct, accumulate))
+        return
+    if accumulate and form.dtype.kind == "c" and not form.device.is_host:
+        addends = parts(cast(source, form.dtype)) if isinstance(source, Value) else (source.real, source.imag)
+        for part, addend in zip(parts(target), addends):
+            scatter(part, picks, place, addend, trusted, distinct, accumulate)
+        return
     selection = _Selection(form, picks, place, trusted)
     kind: Any
     if isinstance(source, Value):
@@ -185,9 +216,28 @@ def scatter(
     _put(span(target), selection.addressing, selection.shape, operands, "add" if accumulate else None)
 
 
+@differentiable
+def _scattered(
+    old: Value, source: Any, picks: Sequence[Pick], place: int, trusted: bool, distinct: bool, accumulate: bool
+) -> Value:
+    result = copy(old)
+    scatter(result, picks, place, source, trusted, distinct, accumulate)
+    return result
+
+
+@_scattered.gradient("old")
+def _(gradient: Value, picks: Sequence[Pick], place: int, trusted: bool, accumulate: bool) -> Value:
+    return gradient if accumulate else _scattered(gradient, 0, picks, place, trusted, False, False)
+
+
+@_scattered.gradient("source")
+def _(gradient: Value, picks: Sequence[Pick], place: int, trusted: bool) -> Value:
+    return gather(gradient, picks, place, trusted)
+
+
 def flat_nonzero(mask: V) -> V:
     """The positions, in C order, at which a boolean value is true. It waits for their count."""
-    form, cls = mask._form, type(mask)
+    form, cls = mask._form, mask._cls
     if form.device.is_host:
         with lock:
             return borrow(cls, numpy.flatnonzero(peek(mask)), form.device, own=True)

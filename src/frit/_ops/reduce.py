@@ -7,6 +7,8 @@ from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.record import record
 from frit._graph.value import V
+from frit._ops.autograd.rules import FOLDS, UNKNOWN
+from frit._ops.autograd.tape import tape
 from frit._ops.elementwise import RULES_KEPT, cast, full, laid_out, result_order
 from frit._primitives.form import Form, form_of
 from frit._primitives.node import Operation, operation_of
@@ -47,12 +49,13 @@ def _reduction(
 def reduce(ufunc: str, value: V, axes: Sequence[int], dtype: DType, keepdims: bool = False) -> V:
     """Folds the elements, converted to `dtype`, with one of the ufuncs in REDUCTIONS."""
     value, primitive = _rounded(value, dtype), REDUCTIONS[ufunc]
-    op, result = _reduction(primitive, value._form, tuple(axes), dtype, keepdims)
-    if op is not None:
-        return record(type(value), op, (value,), result)
-    if ufunc in _NO_IDENTITY:
+    op, form = _reduction(primitive, value._form, tuple(axes), dtype, keepdims)
+    if op is None and ufunc in _NO_IDENTITY:
         raise ValueError(f"zero-size array to reduction operation {ufunc} which has no identity")
-    return full(type(value), result, primitive.identity(dtype))
+    result = record(value._cls, op, (value,), form) if op else full(value._cls, form, primitive.identity(dtype))
+    if tape.in_use:
+        FOLDS.get(primitive, UNKNOWN).track(result, (value, tuple(axes)))
+    return result
 
 
 def arg_reduce(ufunc: str, value: V, axes: Sequence[int], keepdims: bool = False) -> V:
@@ -61,7 +64,7 @@ def arg_reduce(ufunc: str, value: V, axes: Sequence[int], keepdims: bool = False
     op, result = _reduction(primitive, value._form, tuple(axes), dtypes.int64, keepdims)
     if op is None:
         raise ValueError(f"attempt to get {primitive.name} of an empty sequence")
-    return record(type(value), op, (value,), result)
+    return record(value._cls, op, (value,), result)
 
 
 @lru_cache(RULES_KEPT)
@@ -74,5 +77,8 @@ def _scan(ufunc: str, form: Form, axis: int, dtype: DType) -> tuple[Operation, F
 
 def scan(ufunc: str, value: V, axis: int, dtype: DType) -> V:
     value = _rounded(value, dtype)
-    op, result = _scan(ufunc, value._form, axis, dtype)
-    return record(type(value), op, (value,), result)
+    op, form = _scan(ufunc, value._form, axis, dtype)
+    result = record(value._cls, op, (value,), form)
+    if tape.in_use:
+        FOLDS.get(op.primitive, UNKNOWN).track(result, (value, axis))
+    return result

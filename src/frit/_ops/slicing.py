@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from frit._graph.value import V, view
+from frit._graph.value import V
 from frit._ops.positions import out_of_bounds
+from frit._ops.views import restrided
 from frit._primitives.form import Form, form_of
 
 BASIC = frozenset({int, slice, type(None), type(Ellipsis)})
@@ -51,8 +52,7 @@ def sliced_form(form: Form, key: Sequence[Any]) -> tuple[Form, int]:
 
 
 def sliced(value: V, key: Sequence[Any]) -> V:
-    form, shift = sliced_form(value._form, key)
-    return view(value, form, shift)
+    return restrided(value, sliced_form, key)
 
 
 def along(value: V, axis: int, item: Any) -> V:

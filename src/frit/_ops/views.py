@@ -1,23 +1,44 @@
 """Operations that give another view of the same storage."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import prod
+from typing import Any
 
 from frit._graph.value import V, view
-from frit._ops.elementwise import broadcast_shapes, copy, spelled
+from frit._ops.elementwise import RULES_KEPT, broadcast_shapes, copy, spelled
 from frit._primitives.form import Form, Shape, contiguous_strides
 
 
+def restrided(value: V, function: Callable[..., tuple[Form, int]], *arguments: Any, writable: bool = True) -> V:
+    """The view whose form and shift `function(form, *arguments)` gives. It must serve any strides."""
+    form = value._form
+    result = view(value, *function(form, *arguments), writable)
+    if result._origin is not None and form.overlaps:  # Addresses cannot tell which element a gradient belongs to.
+        plain = form.viewed(form.shape)
+        result._origin = value._origin.viewed(plain, *function(plain, *arguments))
+    return result
+
+
+@lru_cache(RULES_KEPT)
+def _permuted(form: Form, axes: tuple[int, ...]) -> tuple[Form, int]:
+    return form.permuted(axes), 0
+
+
 def permute(value: V, axes: Sequence[int]) -> V:
-    return view(value, value._form.permuted(axes))
+    return restrided(value, _permuted, tuple(axes))
+
+
+@lru_cache(RULES_KEPT)
+def _broadcast(form: Form, shape: Shape) -> tuple[Form, int]:
+    if broadcast_shapes([form.shape, shape]) != shape:
+        raise ValueError(f"cannot broadcast an array of shape {spelled(form.shape)} to shape {spelled(shape)}")
+    return form.broadcast(shape), 0
 
 
 def broadcast_to(value: V, shape: Shape) -> V:
     """Read-only, since its elements share memory."""
-    form = value._form
-    if broadcast_shapes([form.shape, shape]) != shape:
-        raise ValueError(f"cannot broadcast an array of shape {spelled(form.shape)} to shape {spelled(shape)}")
-    return view(value, form.broadcast(shape), writable=False)
+    return restrided(value, _broadcast, shape, writable=False)
 
 
 def reshaped_form(form: Form, shape: Shape) -> Form | None:
@@ -44,13 +65,16 @@ def reshaped_form(form: Form, shape: Shape) -> Form | None:
     return form.viewed(shape, tuple(strides))
 
 
+@lru_cache(RULES_KEPT)
+def _reshaped(form: Form, shape: Shape) -> tuple[Any, int]:
+    return reshaped_form(form, shape), 0
+
+
 def reshape(value: V, shape: Shape) -> V:
     """In C order, to a shape of the same size. It copies only if it must."""
-    form = reshaped_form(value._form, shape)
-    if form is None:
+    if _reshaped(value._form, shape)[0] is None:
         value = copy(value, order=range(len(value._form.shape)))
-        form = value._form.viewed(shape)
-    return view(value, form)
+    return restrided(value, _reshaped, shape)
 
 
 def span(value: V) -> V:

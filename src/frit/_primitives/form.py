@@ -58,6 +58,18 @@ class Form:
         return sorted(range(len(self.shape)), key=lambda axis: -abs(self.strides[axis]))
 
     @property
+    def overlaps(self) -> bool:
+        """Whether two of its elements may be the same memory."""
+        if self.contiguous:
+            return False
+        reach = 0
+        for stride, extent in sorted(zip(map(abs, self.strides), self.shape)):
+            if extent > 1 and stride <= reach:
+                return True
+            reach += stride * (extent - 1)
+        return False
+
+    @property
     def distinct(self) -> int:
         """The number of elements, counting a broadcast one once."""
         return prod(extent for extent, stride in zip(self.shape, self.strides) if stride or not extent)

@@ -10,12 +10,16 @@ from frit._primitives.node import Array, Operation, Primitive
 
 class Opaque(Primitive):
     def routine(self, op: Operation) -> Callable[..., None]:
-        """Issues the work, given the address of each operand and then the result's."""
+        """Issues the work, given each operand, as an address or a real number, and then the result's address."""
         raise NotImplementedError
+
+    def work(self, op: Operation) -> int:
+        """Roughly, its floating-point operations."""
+        return op.result.size
 
 
 class Matmul(Opaque):
-    """(left, right), each a stack of matrices. The parameter is the Product, which the device's library or
+    """(left, right[, bias]): two stacks of matrices. The parameter is the Product, which the device's library or
     frit's own kernel has accepted.
     """
 
@@ -27,6 +31,9 @@ class Matmul(Opaque):
         from frit._kernels.matmul import matmul_routine  # The tile language is slow to import.
 
         return matmul_routine(op.result.device, op.parameter)
+
+    def work(self, op: Operation) -> int:
+        return 2 * op.result.size * op.parameter.k
 
     def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
         numpy.matmul(operands[0], operands[1], out=out)

@@ -76,6 +76,8 @@ class Product(NamedTuple):
     k: int
     left: Matrices
     right: Matrices
+    bias: bool = False  # whether an aligned vector of n elements is added to each row, before the result is rounded
+    tf32: bool = False  # whether float32 may be multiplied with 10 bits of mantissa
 
 
 class Device(ABC):
@@ -136,8 +138,8 @@ class Device(ABC):
 
         return replay
 
-    def matmul(self, product: Product) -> Callable[[int, int, int], None] | None:
-        """The vendor library's routine, as a function of the left, right and result addresses; None if it has none.
+    def matmul(self, product: Product) -> Routine | None:
+        """The vendor library's routine, of the left, right, bias (if any) and result addresses; None if it has none.
 
         Each matrix has one unit stride, and its other stride is at least the extent along that one.
         """

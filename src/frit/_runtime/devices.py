@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 CUDA_EXTRA = "the `cuda` extra (pip install 'frit[cuda]')"
 _ALIASES = {"cuda": "cuda:0", "sim": "sim:sm_90"}
+_STAND_IN = "cpu, as a GPU"
 _opened: "dict[str, PooledDevice]" = {}
 
 # A fork waits for other threads' work, so that the child inherits neither a held lock nor a half-made change.
@@ -28,6 +29,12 @@ def get_device(name: str) -> "PooledDevice":
             if name not in _opened:
                 _opened[name] = _open(name)
     return _opened[name]
+
+
+def stand_in_device() -> "PooledDevice":
+    """A second CPU device. Values on it can say that they are on a GPU, while those on the first say otherwise."""
+    with lock:
+        return _opened.get(_STAND_IN) or _opened.setdefault(_STAND_IN, _open("cpu"))
 
 
 def _open(name: str) -> "PooledDevice":

@@ -64,9 +64,9 @@ class InProcessDevice(PooledDevice):
         return time.perf_counter() - start
 
     def matmul(self, product: Product) -> Callable[[int, int, int], None] | None:
-        if product.dtype.kind not in "fc" or product.dtype.is_half:
+        if product.dtype.kind not in "fc" or product.dtype.is_half or product.bias:
             return None
-        dtype, (_, batch, m, n, k, left, right) = product.dtype.numpy, product
+        dtype, (_, batch, m, n, k, left, right, *_) = product.dtype.numpy, product
 
         def viewer(rows: int, columns: int, matrices: Matrices) -> Callable[[int], numpy.ndarray]:
             shape, strides = (batch, rows, columns), tuple(stride * dtype.itemsize for stride in matrices)

@@ -24,8 +24,12 @@ def _originals(steps: list[Step], kept: set[Step]) -> dict[Step, Step]:
     seen: dict[tuple[Any, ...], Step] = {}
     for step in steps:
         originals[step] = step
-        if not step.leaf and not any(isinstance(operand, Scalar) for operand in step.operands):
-            first = seen.setdefault((step.op, *((originals[read.source], *read[1:]) for read in step.reads)), step)
+        if not step.leaf:
+            operands = (
+                each.position if isinstance(each, Scalar) else (originals[each.source], *each[1:])
+                for each in step.operands
+            )
+            first = seen.setdefault((step.op, *operands), step)
             if step not in kept:
                 originals[step] = first
     return originals

@@ -15,7 +15,7 @@ from frit._runtime.cuda.context import Context
 from frit._runtime.device import Matrices, Product
 from frit._runtime.pool import Pool
 
-Multiply = Callable[[int, int, int], None]
+Multiply = Callable[..., None]
 
 # Values of `cudaDataType` and `cublasComputeType_t`. The plain 32-bit compute type never uses TF32.
 _DATA_TYPES = {
@@ -27,6 +27,7 @@ _DATA_TYPES = {
     _dtypes.bfloat16: 14,
 }
 _COMPUTE_TYPES = {_dtypes.float32: 68, _dtypes.float64: 70}
+_TF32 = 77
 _GAUSSIAN = 1 << 32  # Flags the algorithms that multiply complex numbers in three steps, and less accurately.
 _NOT_SUPPORTED = 15  # of `cublasStatus_t`
 
@@ -62,16 +63,16 @@ class Blas:
             self.handle = lt.create()
 
     def plan(self, product: Product) -> Multiply | None:
-        _, batch, m, n, k, left, right = product
+        _, batch, m, n, k, left, right, *_ = product
         if product.dtype not in _DATA_TYPES or max(m, n, k, *left[1:], *right[1:]) > _MAX_EXTENT:
             return None
         if batch > 1 and min(left.batch_stride, right.batch_stride) < 0:
             return None
         if batch > _MAX_BATCH:
-            return self._plan_in_pieces(product)
+            return None if product.bias else self._plan_in_pieces(product)
         self.context.enter()
         plan = _Plan(self, product)
-        return plan.multiply if plan.algorithm(0, 0, 0) else None
+        return (plan.multiply_and_add if product.bias else plan.multiply) if plan.algorithm(0, 0, 0) else None
 
     def _plan_in_pieces(self, product: Product) -> Multiply | None:
         starts = range(0, product.batch, _MAX_BATCH)
@@ -94,7 +95,7 @@ class Blas:
 class _Plan:
     def __init__(self, blas: Blas, product: Product) -> None:
         self._blas, self._product = blas, product
-        dtype, batch, m, n, k, left, right = product
+        dtype, batch, m, n, k, left, right, bias, tf32 = product
         result = Matrices(m * n, n, 1)
         self._stream = int(blas.context.stream)
         self._batch_steps = [each.batch_stride * dtype.itemsize if batch > 1 else 0 for each in (left, right, result)]
@@ -102,8 +103,14 @@ class _Plan:
 
         self._scales = numpy.array([1, 0], dtype.working.numpy)
         self._one, self._zero = self._scales.ctypes.data, self._scales[1:].ctypes.data
-        self._operation = lt.matmul_desc_create(_COMPUTE_TYPES[dtype.working.real], _DATA_TYPES[dtype.working])
+        compute_type = _TF32 if tf32 else _COMPUTE_TYPES[dtype.working.real]
+        self._operation = lt.matmul_desc_create(compute_type, _DATA_TYPES[dtype.working])
         blas.context.destroy_with(self, lt.matmul_desc_destroy, self._operation)
+        self._bias = 0
+        if bias:
+            epilogue = c_uint32(lt.Epilogue.BIAS)
+            _set(lt.matmul_desc_set_attribute, self._operation, lt.MatmulDescAttribute.EPILOGUE, epilogue)
+            self._point_at_bias(_FULL_ALIGNMENT)  # The search for an algorithm looks only at its alignment.
         self._right = self._operand(lt.MatmulDescAttribute.TRANSA, k, n, right)
         self._left = self._operand(lt.MatmulDescAttribute.TRANSB, m, k, left)
         self._result = self._layout(n, m, n, result.batch_stride)
@@ -160,6 +167,15 @@ class _Plan:
         finally:
             lt.matmul_preference_destroy(preference)
         return _Algorithm(best, best.ctypes.data, int(best["workspace_size"][0])) if found.value else None
+
+    def _point_at_bias(self, address: int) -> None:
+        _set(lt.matmul_desc_set_attribute, self._operation, lt.MatmulDescAttribute.BIAS_POINTER, c_uint64(address))
+        self._bias = address
+
+    def multiply_and_add(self, left: int, right: int, bias: int, result: int) -> None:
+        if bias != self._bias:
+            self._point_at_bias(bias)
+        self.multiply(left, right, result)
 
     def multiply(self, left: int, right: int, result: int) -> None:
         blas = self._blas

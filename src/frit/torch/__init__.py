@@ -1,0 +1,37 @@
+"""PyTorch's names and manners, on frit's values."""
+
+import importlib as _importlib
+import math as _math
+import typing as _typing
+
+from frit.torch import _dtype, _functions, _layout, _registry
+from frit.torch._device import device as device
+from frit.torch._dtype import dtype as dtype
+from frit.torch._tensor import Size as Size
+from frit.torch._tensor import Tensor as Tensor
+
+__version__ = "2.13.0"
+e, inf, nan, pi, newaxis = _math.e, _math.inf, _math.nan, _math.pi, None
+
+# Names that are loaded on first use, each with its module.
+_ELSEWHERE = {
+    **dict.fromkeys(("save", "load"), "serialization"),
+    **dict.fromkeys(("autocast", "GradScaler"), "amp"),
+}
+
+
+def __getattr__(name: str) -> _typing.Any:
+    home = "storage" if name.endswith("Storage") else _ELSEWHERE.get(name)
+    if home is not None:
+        return globals().setdefault(name, getattr(_importlib.import_module(f"{__name__}.{home}"), name))
+    if not name.startswith("__"):
+        try:
+            return _importlib.import_module(f"{__name__}.{name}")
+        except ModuleNotFoundError as error:
+            if error.name != f"{__name__}.{name}":
+                raise
+    raise AttributeError(f"module 'torch' has no attribute {name!r} in frit")
+
+
+_registry.import_all(_functions)
+globals().update(_dtype.NAMED | _layout.NAMED | _registry.NAMESPACE)  # Last: it hides `sum` and other builtins.

@@ -1,0 +1,24 @@
+"""The methods and switches that concern gradients."""
+
+from typing import Any
+
+from frit._ops.autograd.tape import switched
+from frit.torch import _backward
+from frit.torch._registry import NAMESPACE, method
+from frit.torch._tensor import Tensor
+
+NAMESPACE["no_grad"] = lambda: switched(False)
+
+
+@method()
+def requires_grad_(self: Tensor, requires_grad: bool = True) -> Tensor:
+    if self.is_leaf or not requires_grad:
+        self.requires_grad = requires_grad
+    return self
+
+
+@method()
+def backward(
+    self: Tensor, gradient: Any = None, retain_graph: bool | None = None, create_graph: bool = False, inputs: Any = None
+) -> None:
+    _backward.backward(self, gradient, retain_graph, create_graph, inputs=inputs)
