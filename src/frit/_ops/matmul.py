@@ -89,7 +89,7 @@ def _by_reduction(left: V, right: V, dtype: DType) -> V:
 
 
 def _total(left: V, right: V, bias: Value | None, kind: Kind) -> tuple[V, Value | None]:
-    """The product of operands that no library takes as they are, perhaps not rounded yet, and the bias if it is left."""
+    """For operands that no library takes as they are: the product, perhaps unrounded, and the bias if it is left."""
     left, right = restrided(left, _turned, kind.turn_left), restrided(right, _turned, kind.turn_right)
     a, b, dtype = left._form, right._form, kind.dtype
     batch = broadcast_shapes([a.shape[:-2], b.shape[:-2]])

@@ -22,7 +22,7 @@ ROWS = [
         out = const(0); torch.mul(a.detach(), 2, out=out); out
         torch.add(2, 3), torch.mul(2.0, 3), torch.multiply(a, b), torch.divide(a, b), torch.subtract(a, b)
         a * np.float64(2), np.float32(2) * a, np.int64(3) + a
-        a * torch.tensor(2.0, device="cpu", dtype=torch.float64), ints(5, 3) * z.double(), a.half() + z
+        a * torch.tensor(2.0, device="cpu", dtype=torch.float64), ints(5, 3) * z.double(), a + z.double()
         a.half() + b.bfloat16(), ints(5, 3).byte() + ints(5, 3).char(), a + ints(5, 4), a.double() * b.cfloat()
         """),
     *rows(

@@ -1,8 +1,8 @@
 """Gives operations their gradient rules, and puts their calls on the tape.
 
 A rule's parameter names say what it needs, and so what a call saves: `gradient`, `needed`, `result`, any argument of
-the operation, or one of the last two with `_form` after it. Rules record ordinary operations, so they fuse like anything
-else, and can be differentiated in turn.
+the operation, or one of the last two with `_form` after it. Rules record ordinary operations, so they fuse like
+anything else, and can be differentiated in turn.
 """
 
 from collections.abc import Callable, Sequence

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy
 
+from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import Value
 from frit._ops.fused import fused
@@ -36,7 +37,8 @@ def operators(name: str, function: Callable[[Any, Any], Any], inplace: bool = Tr
 
 @fused
 def _add_scaled(input: Any, other: Operand, alpha: Any, element: DType) -> Operand:
-    return (input + other.to(element) * alpha).to(element)
+    other = other.to(element)
+    return (input + (other.to(dtypes.int64) if element.is_integer else other) * alpha).to(element)
 
 
 @operation(inplace=True, numbers=True)
