@@ -7,7 +7,7 @@ from frit._ops.optimizers import (
     blended_square,
     descended,
 )
-from frit._ops.update import overwrite
+from frit.torch._inplace import put
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros
 from frit.torch.optim.optimizer import ParamsT
@@ -42,9 +42,9 @@ class Adadelta(ElementwiseOptimizer):
                 add_zeros(state, parameter, "square_avg", "acc_delta")
             self._count_step(parameter, state)
             square, step_square = state["square_avg"], state["acc_delta"]
-            overwrite(square, blended_square(square, gradient, rho, 1 - rho))
+            put(square, blended_square(square, gradient, rho, 1 - rho))
             direction = adadelta_direction(gradient, square, step_square, eps)
-            overwrite(step_square, blended_square(step_square, direction, rho, 1 - rho))
-            overwrite(parameter, descended(parameter, direction, rate))
+            put(step_square, blended_square(step_square, direction, rho, 1 - rho))
+            put(parameter, descended(parameter, direction, rate))
 
         return update
