@@ -1,13 +1,30 @@
 """Redirects a library in the whole process, by making each of its modules another name for the door's."""
 
+import importlib.util
 import sys
 from collections.abc import Sequence
+from functools import wraps
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
+from typing import NoReturn
 
-from frit._cli.doors import DOORS
+from frit._cli.doors import DOORS, SATELLITES
+
+
+class Refusal:
+    """The loader of a module that frit lacks."""
+
+    def __init__(self, door: str) -> None:
+        self._door = door
+
+    def create_module(self, spec: ModuleSpec) -> NoReturn:
+        message = f"frit has no {spec.name} yet, and the real one cannot work while {self._door} is redirected"
+        raise ModuleNotFoundError(f"{message} (`frit run --redirect` chooses what is)", name=spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """Never reached, but `importlib` knows a loader by it."""
 
 
 class AliasFinder:
@@ -15,17 +32,42 @@ class AliasFinder:
 
     def __init__(self, doors: Sequence[str]) -> None:
         self._doors = doors
+        self._satellites = {satellite for door in doors for satellite in SATELLITES.get(door, ())}
         self._lacking = {companion: door for door in doors for companion in DOORS[door]}
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        is_ours = name in self._lacking or (name.partition(".")[0] in self._doors and find_spec(f"frit.{name}"))
-        return ModuleSpec(name, self) if is_ours else None  # type: ignore[arg-type]
+        package = name.partition(".")[0]
+        if name in self._lacking:
+            return ModuleSpec(name, Refusal(self._lacking[name]))  # type: ignore[arg-type]
+        if package not in self._doors and name not in self._satellites:
+            return None
+        alias = ModuleSpec(name, self)  # type: ignore[arg-type]
+        if f"frit.{name}" not in sys.modules:
+            own = find_spec(f"frit.{name}")
+            if own is None:
+                return ModuleSpec(name, Refusal(package))  # type: ignore[arg-type]
+            alias.origin, alias.submodule_search_locations = own.origin, own.submodule_search_locations
+        return alias
 
     def create_module(self, spec: ModuleSpec) -> None:
-        if door := self._lacking.get(spec.name):
-            message = f"frit has no {spec.name} yet, and the real one cannot work while {door} is redirected"
-            raise ModuleNotFoundError(message, name=spec.name)
+        return None
 
     def exec_module(self, placeholder: ModuleType) -> None:
         # An import yields whatever is in `sys.modules` afterwards. This way the door's own `__spec__` stays as it is.
-        sys.modules[placeholder.__name__] = import_module(f"frit.{placeholder.__name__}")
+        name = placeholder.__name__
+        sys.modules[name] = import_module(f"frit.{name}")
+        # Importing these later would bind each in its package again, perhaps over a function of the same name.
+        for inner in [inner for inner in list(sys.modules) if inner.startswith(f"frit.{name}.")]:
+            sys.modules.setdefault(inner.removeprefix("frit."), sys.modules[inner])
+
+
+def alias(doors: Sequence[str]) -> None:
+    sys.meta_path.insert(0, AliasFinder(doors))
+
+    @wraps(find_spec)
+    def find_usable_spec(name: str, package: str | None = None) -> ModuleSpec | None:
+        """Programs ask this whether an optional package is there."""
+        spec = find_spec(name, package)
+        return None if spec and isinstance(spec.loader, Refusal) else spec
+
+    importlib.util.find_spec = find_usable_spec

@@ -1,6 +1,8 @@
-"""Answers `importlib.metadata.version("triton")` for those who get the door, installed or not."""
+"""Answers `importlib.metadata.version("torch")` and the like for those who get the door, installed or not."""
 
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from types import FrameType
 from typing import Any
 
@@ -16,25 +18,29 @@ def _asking_package(frame: FrameType | None) -> str:
     return ""
 
 
-class TritonDistribution:
-    """A finder for `sys.meta_path` that finds no module, and one distribution."""
+class DoorDistributions:
+    """A finder for `sys.meta_path` that finds no module, and a distribution for each door."""
+
+    def __init__(self, doors: Sequence[str]) -> None:
+        self._doors = doors
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         return None
 
     def find_distributions(self, context: Any = None) -> list[Any]:
-        if getattr(context, "name", None) != TRITON or _asking_package(sys._getframe(1)) in KEEP_REAL_TRITON:
+        name = getattr(context, "name", "")
+        if name not in self._doors or (name == TRITON and _asking_package(sys._getframe(1)) in KEEP_REAL_TRITON):
             return []
         from importlib.metadata import Distribution
         from pathlib import Path
 
-        from frit import triton
+        door = import_module(f"frit.{name}")
 
         class Door(Distribution):
             def read_text(self, filename: str) -> str | None:
-                return f"Name: {TRITON}\nVersion: {triton.__version__}\n" if filename == "METADATA" else None
+                return f"Name: {name}\nVersion: {door.__version__}\n" if filename == "METADATA" else None
 
             def locate_file(self, path: Any) -> Path:
-                return Path(triton.__file__).parent.parent / path
+                return Path(door.__path__[0]).parent / path
 
         return [Door()]

@@ -2,11 +2,22 @@
 
 # The door of the package `name` is `frit.name`. Other libraries need the real NumPy, so it is redirected only in the
 # user's own code, and PyTorch's compiler needs the real Triton. Every other door is redirected in the whole process.
-NUMPY, TRITON = "numpy", "triton"
+NUMPY, TORCH, TRITON = "numpy", "torch", "triton"
 KEEP_REAL_TRITON = frozenset({"torch", "torchgen", "functorch", TRITON})
 
 # Door -> companion packages that it lacks. The real ones cannot stand on the door, so importing them is refused.
-DOORS: dict[str, tuple[str, ...]] = {NUMPY: (), "cupy": ("cupyx",), TRITON: ()}
+DOORS: dict[str, tuple[str, ...]] = {
+    NUMPY: (),
+    "cupy": ("cupyx",),
+    TORCH: ("torchvision", "torchaudio", "functorch", "apex"),
+    TRITON: (),
+}
+
+# Door -> modules of other packages that are redirected along with it.
+SATELLITES = {TORCH: ("safetensors.torch",)}
+
+# Packages that stand on parts of PyTorch that frit lacks, though their metadata calls PyTorch optional.
+BUILT_ON_TORCH = frozenset({"transformers", "diffusers", "keras"})
 
 # A program that uses one of these keeps its host data in NumPy, and so gets the real NumPy.
 DEVICE_LIBRARIES = frozenset({"cupy", "cupyx", "torch", "torchvision", "apex", "triton"})

@@ -33,7 +33,7 @@ def run(
     script: str,
     args: tuple[str, ...],
 ) -> None:
-    """Run a Python program with frit in place of NumPy, CuPy or Triton.
+    """Run a Python program with frit in place of NumPy, CuPy, PyTorch or Triton.
 
     Everything after SCRIPT belongs to the script.
     """

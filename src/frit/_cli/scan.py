@@ -7,31 +7,40 @@ import warnings
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
+from typing import NamedTuple
 
 from frit._cli.doors import DEVICE_LIBRARIES
 from frit._cli.own_code import OwnCode
 
 
-def scan_program(own_code: OwnCode) -> tuple[str, str | None]:
-    """The program's file, or "" if it has none, and a device library that it uses, if there is one."""
+class Program(NamedTuple):
+    script: str  # its file, or "" if it has none
+    imports: list[str]  # the full name of all that it may import from outside its own code
+
+    @property
+    def device_library(self) -> str | None:
+        return next(filter(DEVICE_LIBRARIES.__contains__, map(_library, self.imports)), None)
+
+
+def scan_program(own_code: OwnCode) -> Program:
     mode = sys.argv[0]
     operand = sys.orig_argv[-len(sys.argv)].removeprefix(mode)  # what follows -m or -c, with or without a space
     search_path, listed = sys.path.copy(), set(sys.path_importer_cache)
     try:
         if mode == "-c":
             sys.path.insert(0, "")
-            return "", _device_library(_imports(operand, ""), own_code)
+            return Program("", _foreign_imports(_imports(operand, ""), own_code))
         if mode == "-m":
             sys.path.insert(0, os.getcwd())
             name, script = _main_module(operand)
-            names = [name, *_imports(_read(script), name.rpartition(".")[0])]
+            names = [name, *_imports(read_file(script), name.rpartition(".")[0])]
         else:
             script = os.path.join(os.getcwd(), mode)
             if os.path.isdir(script):
                 script = os.path.join(script, "__main__.py")
             sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
-            names = _imports(_read(script), "")
-        return script, _device_library(names, own_code)
+            names = _imports(read_file(script), "")
+        return Program(script, _foreign_imports(names, own_code))
     finally:
         sys.path[:] = search_path
         for folder in set(sys.path_importer_cache) - listed:  # The program may yet write a module into one.
@@ -41,28 +50,36 @@ def scan_program(own_code: OwnCode) -> tuple[str, str | None]:
 def _main_module(name: str) -> tuple[str, str]:
     """The full name and the file of what `python -m name` runs."""
     for candidate in (f"{name}.__main__", name):
-        if spec := dict(_specs(candidate)).get(candidate):
+        if spec := dict(specs_of(candidate)).get(candidate):
             return candidate, spec.origin or ""
     return name, ""
 
 
-def _device_library(names: list[str], own_code: OwnCode) -> str | None:
-    files_read = set()
-    while names:
-        name = names.pop()
-        library = name.removeprefix("frit.").partition(".")[0]
-        if library in DEVICE_LIBRARIES:
-            return library
-        for module, spec in _specs(name):
+def _library(name: str) -> str:
+    return name.removeprefix("frit.").partition(".")[0]
+
+
+def _foreign_imports(names: list[str], own_code: OwnCode) -> list[str]:
+    files_read, seen, foreign = set(), set(), []
+    for name in names:  # The list grows on the way.
+        if name in seen:
+            continue
+        seen.add(name)
+        is_own = False
+        for module, spec in () if _library(name) in DEVICE_LIBRARIES else specs_of(name):
             file = spec.origin if spec.has_location else None
-            if file and file not in files_read and own_code.includes(module, file):
-                files_read.add(file)
-                is_package = spec.submodule_search_locations is not None
-                names += _imports(_read(file), module if is_package else module.rpartition(".")[0])
-    return None
+            if file and own_code.includes(module, file):
+                is_own = True
+                if file not in files_read:
+                    files_read.add(file)
+                    is_package = spec.submodule_search_locations is not None
+                    names += _imports(read_file(file), module if is_package else module.rpartition(".")[0])
+        if not is_own:
+            foreign.append(name)
+    return foreign
 
 
-def _specs(name: str) -> Iterator[tuple[str, ModuleSpec]]:
+def specs_of(name: str) -> Iterator[tuple[str, ModuleSpec]]:
     """Each module that importing `name` would load, outermost first. `find_spec(name)` would run the packages."""
     module, *parts = name.split(".")
     try:
@@ -77,7 +94,7 @@ def _specs(name: str) -> Iterator[tuple[str, ModuleSpec]]:
         spec = PathFinder.find_spec(parts.pop(0), list(spec.submodule_search_locations))
 
 
-def _read(file: str) -> bytes:
+def read_file(file: str) -> bytes:
     if not os.path.isfile(file) or file.endswith((".so", ".pyc")):  # Reading a pipe would leave nothing to run.
         return b""
     try:

@@ -5,18 +5,20 @@ import os
 import sys
 
 from frit._cli import importlib_bootstrap, shutdown
-from frit._cli.aliases import AliasFinder
-from frit._cli.distribution import TritonDistribution
-from frit._cli.doors import KEEP_REAL_TRITON, NUMPY, TRITON
+from frit._cli.aliases import alias
+from frit._cli.distribution import DoorDistributions
+from frit._cli.doors import KEEP_REAL_TRITON, NUMPY, TORCH, TRITON
 from frit._cli.orders import Orders
 from frit._cli.own_code import OwnCode
+from frit._cli.real_torch import reason_to_keep_torch
+from frit._cli.safe_open import SafeOpenFinder
 from frit._cli.scan import scan_program
 
 
 def start() -> None:
     orders = Orders.read()
     is_first = orders.process == os.getpid()
-    if NUMPY in orders.doors:
+    if NUMPY in orders.doors or (TORCH in orders.doors and not orders.is_stated):
         orders = _fit_to_program(orders, is_first)
         orders.write()
     rules: dict[str, importlib_bootstrap.Rule] = {}
@@ -24,10 +26,12 @@ def start() -> None:
         rules[NUMPY] = OwnCode(orders.script, orders.also).includes
     if TRITON in orders.doors:
         rules[TRITON] = lambda module, file: module.partition(".")[0] not in KEEP_REAL_TRITON
-        sys.meta_path.insert(0, TritonDistribution())
+    if TORCH in orders.doors:
+        sys.meta_path.insert(0, SafeOpenFinder())
+    sys.meta_path.insert(0, DoorDistributions([door for door in orders.doors if door in (TORCH, TRITON)]))
+    alias([door for door in orders.doors if door not in rules])
     if rules:
         importlib_bootstrap.redirect(rules)
-    sys.meta_path.insert(0, AliasFinder([door for door in orders.doors if door not in rules]))
 
     # Handlers run in reverse order, so these come after all of the program's.
     if orders.profile and is_first:
@@ -40,12 +44,20 @@ def start() -> None:
 
 def _fit_to_program(orders: Orders, is_first: bool) -> Orders:
     """A child looks at its own program too, since a plain script may start one that uses PyTorch."""
-    script, library = scan_program(OwnCode("", orders.also))
+    program = scan_program(OwnCode("", orders.also))
     if is_first:
-        orders = orders._replace(script=script)
-    if library is None or orders.is_stated:
+        orders = orders._replace(script=program.script)
+    if orders.is_stated:
         return orders
-    if orders.also and is_first:
-        advice = f"name {NUMPY} in --redirect to have it all the same"
-        print(f"frit: --also has no effect, as a program that uses {library} keeps NumPy; {advice}", file=sys.stderr)
-    return orders._replace(doors=tuple(door for door in orders.doors if door != NUMPY))
+    left_real = []
+    if TORCH in orders.doors and (reason := reason_to_keep_torch(program.imports)):
+        left_real.append(TORCH)
+        advice = f"name {TORCH} in --redirect to have frit's all the same"
+        print(f"frit: PyTorch is left real, as the program imports {reason}; {advice}", file=sys.stderr)
+    if NUMPY in orders.doors and (library := program.device_library):
+        left_real.append(NUMPY)
+        if orders.also and is_first:
+            advice = f"name {NUMPY} in --redirect to have it all the same"
+            message = f"--also has no effect, as a program that uses {library} keeps NumPy"
+            print(f"frit: {message}; {advice}", file=sys.stderr)
+    return orders._replace(doors=tuple(door for door in orders.doors if door not in left_real))

@@ -1,0 +1,41 @@
+"""Finds out whether a program needs the real PyTorch, from its imports and without running any."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+from frit._cli.doors import BUILT_ON_TORCH, DOORS, TORCH
+from frit._cli.installed import Installed
+from frit._cli.scan import specs_of
+
+
+def reason_to_keep_torch(imports: Iterable[str]) -> str | None:
+    """An import that the door cannot serve, and why. None if there is none, or no PyTorch to serve it instead."""
+    real = dict(specs_of(TORCH)).get(TORCH)
+    if real is None or not real.has_location or real.submodule_search_locations is None:
+        return None
+    installed, packages_seen = Installed(), {"frit", *DOORS, *sys.stdlib_module_names}
+    for name in imports:
+        package = name.partition(".")[0]
+        if package == TORCH and (module := _lacking_module(name)):
+            return f"{module}, which frit lacks"
+        if package not in packages_seen:
+            packages_seen.add(package)
+            if _needs_torch(package, installed):
+                return f"{package}, which is built on it"
+    return None
+
+
+def _lacking_module(name: str) -> str | None:
+    ours = dict(specs_of(f"frit.{name}"))
+    return next((module for module, _ in specs_of(name) if f"frit.{module}" not in ours), None)
+
+
+def _needs_torch(package: str, installed: Installed) -> bool:
+    spec = dict(specs_of(package)).get(package)
+    if spec is None:
+        return False
+    if package in DOORS[TORCH] or package in BUILT_ON_TORCH:
+        return True
+    places = spec.submodule_search_locations or [spec.origin or ""]
+    return any(installed.requires(package, os.path.dirname(place), TORCH) for place in places)

@@ -1,0 +1,99 @@
+"""Who gets frit's `torch` under `frit run`, and which programs keep the real one."""
+
+import pytest
+from cli.running import output
+
+SAY_TORCH = "import torch; print(torch.__name__)"
+
+
+def test_the_whole_process_gets_the_door(project):
+    project.install("library.py", "import torch.nn.functional as F")
+    project.write(
+        "script.py",
+        """
+        import importlib, importlib.metadata, importlib.util, pickle, subprocess, sys
+        import torch, torch.utils.data.dataloader, library, safetensors.torch
+        from torch.nn.parallel import DistributedDataParallel
+        from torch.utils.data._utils.collate import default_collate
+        import frit.torch, frit.safetensors.torch
+
+        assert torch is frit.torch is sys.modules["torch"] is importlib.import_module("torch")
+        assert library.F is torch.nn.functional and default_collate is torch.utils.data.default_collate
+        assert safetensors.torch is frit.safetensors.torch
+        assert importlib.metadata.version("torch") == torch.__version__
+        assert importlib.util.find_spec("torch.optim") and not importlib.util.find_spec("torch.onnx")
+
+        safetensors.torch.save_file({"x": torch.arange(2)}, "x.safetensors")
+        for framework in "pt", "numpy":
+            with safetensors.safe_open("x.safetensors", framework=framework) as file:
+                print(repr(pickle.loads(pickle.dumps(file.get_tensor("x")))), flush=True)
+        subprocess.run([sys.executable, "-c", "import torch; print(torch.__name__)"], check=True)
+        assert "torch._C" not in sys.modules
+        """,
+    )
+    done = project.frit("script.py")
+    assert (output(done).splitlines(), done.stderr) == (["tensor([0, 1])", "array([0, 1])", "frit.torch"], "")
+
+
+@pytest.fixture
+def installed(project):
+    """A PyTorch that is quick to import, and packages around it."""
+
+    def distribution(name, package, *requirements):
+        project.install(f"{package}/__init__.py")
+        project.install(f"{name}-1.0.dist-info/RECORD", f"{package}/__init__.py,,\n")
+        project.install(f"{name}-1.0.dist-info/METADATA", "".join(f"Requires-Dist: {r}\n" for r in requirements))
+
+    for module in "__init__", "onnx", "nn/__init__", "nn/functional", "nn/quantized":
+        project.install(f"torch/{module}.py")
+    distribution("torchvision", "torchvision")
+    distribution("transformers", "transformers", "torch; extra == 'torch'")
+    distribution("Fancy_Layers", "layers", "numpy", "torch>=2.0; python_version >= '3'")
+    distribution("trainer", "trainer", "fancy-layers (>=1)")
+    distribution("plots", "plots", "torch ; extra == 'test'", "torchlike", "plots")
+    return project
+
+
+@pytest.mark.parametrize(
+    ("use", "reason"),
+    [
+        ("import torch.onnx", "torch.onnx, which frit lacks"),
+        ("from torch.nn import functional, quantized", "torch.nn.quantized, which frit lacks"),
+        ("from torchvision import models", "torchvision, which is built on it"),
+        ("from transformers import AutoModel", "transformers, which is built on it"),
+        ("import layers", "layers, which is built on it"),
+        ("import helper", "trainer, which is built on it"),
+    ],
+)
+def test_programs_that_need_the_real_one_keep_it(installed, use, reason):
+    installed.write("helper.py", "import trainer")
+    child = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {SAY_TORCH!r}])"
+    installed.write(
+        "script.py", f"{SAY_TORCH}\nimport triton; print(triton.__name__)\n{child}\ndef later():\n    {use}"
+    )
+    done = installed.frit("script.py")
+    assert sorted(output(done).split()) == ["frit.triton", "torch", "torch"]
+    [line] = done.stderr.splitlines()
+    assert reason in line and "--redirect" in line
+
+
+def test_other_programs_get_the_door(installed):
+    uses = "import plots, torchaudio, torch.nn.functional, torch.in_neither; from torch import nn, Tensor"
+    installed.write("script.py", f"{SAY_TORCH}\ndef later():\n    {uses}")
+    done = installed.frit("script.py")
+    assert (output(done), done.stderr) == ("frit.torch\n", "")
+
+
+@pytest.mark.parametrize("module", ["torch.onnx", "torchvision"])
+def test_redirect_overrules_the_scan(installed, module):
+    installed.write("script.py", f"{SAY_TORCH}\nimport {module}")
+    done = installed.frit("--redirect", "torch", "script.py")
+    assert done.stdout == "frit.torch\n" and f"ModuleNotFoundError: frit has no {module}" in done.stderr
+
+
+def test_with_no_real_one_there_is_nothing_to_keep(project):
+    project.install("torch.py", "raise ModuleNotFoundError('not installed')")
+    project.install("transformers.py")
+    project.write("script.py", f"{SAY_TORCH}\nimport transformers")
+    done = project.frit("script.py")
+    assert (output(done), done.stderr) == ("frit.torch\n", "")
