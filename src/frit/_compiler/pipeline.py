@@ -22,10 +22,13 @@ _FORMATS = {"bool": "?", "float32": "f", "float64": "d", "int8": "b", "int16": "
 _FORMATS |= {"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q"}
 
 
+def format_of(type: ir.Type) -> str:
+    return "Q" if isinstance(type, ir.Pointer) else _FORMATS[type.name]
+
+
 def argument_layout(kernel: ir.Kernel) -> struct.Struct:
     """Packs Python numbers into the struct that the kernel takes."""
-    formats = ("Q" if isinstance(param.type, ir.Pointer) else _FORMATS[param.type.name] for param in kernel.body.params)
-    return struct.Struct(f"@{''.join(formats)}0Q")
+    return struct.Struct(f"@{''.join(format_of(param.type) for param in kernel.body.params)}0Q")
 
 
 def compile_kernel(kernel: ir.Kernel, target: Target) -> Source:

@@ -1,5 +1,6 @@
 """Gives each array of a plan a buffer, reusing those whose contents nothing needs any more."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -42,26 +43,26 @@ def assign_buffers(
         free.remove(slot)
         return slot
 
-    def replaced_input(task: Task, written: Pointer, ending: list[Pointer]) -> int | None:
-        for read in ending:
+    def replaced_input(task: Task, written: Pointer, ending: dict[Pointer, int]) -> int | None:
+        for read in [read for read in task.reads if ending.get(read) == 1]:
             whole = [pointer for pointer in task.reads if base(pointer) == read] == [read]
             if not (whole and task.is_elementwise and task.may_replace(read, written)):
                 continue
             if read in assigned and fits(assigned[read], written):
-                ending.remove(read)
+                del ending[read]
                 return assigned[read]
             if read.space == "step" and read.number in spare_leaves and sizes[written] >= DONATED_BYTES:
-                ending.remove(read)
+                del ending[read]
                 slots.append(Slot(sizes[written], read.number))
                 return len(slots) - 1
         return None
 
     for task in tasks:
-        ending = [
-            read for read in dict.fromkeys(map(base, task.reads)) if last_read[read] is task and read not in results
-        ]
-        for written in filter(sizes.__contains__, task.writes):
-            slot = replaced_input(task, written, ending)
+        members = task.members or [task]
+        reads = [read for member in members for read in dict.fromkeys(map(base, member.reads))]
+        ending = Counter(read for read in reads if last_read[read] is task and read not in results)  # their readers
+        for member, written in [(each, array) for each in members for array in each.writes if array in sizes]:
+            slot = replaced_input(member, written, ending)
             if slot is None:
                 slot = take_free(written)
             if slot is None:

@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 class Variant:
     """A graph together with which of its nodes are held: all that a plan depends on."""
 
-    def __init__(self, steps: list[Step], device: Device, aligned: bool) -> None:
-        self.steps, self.device, self.aligned = steps, device, aligned
+    def __init__(self, steps: list[Step], device: Device, aligned: bool, loose: bool) -> None:
+        self.steps, self.device, self.aligned, self.loose = steps, device, aligned, loose
 
     @cached_property
     def plan(self) -> "Plan":
         from frit._fusion.plan import Plan
 
-        return Plan(self.steps, self.device, self.aligned)
+        return Plan(self.steps, self.device, self.aligned, self.loose)
 
     @cached_property
     def _interpretation(self) -> Interpretation:
@@ -54,25 +54,28 @@ class Known:
 
     def __init__(self, trace: Trace) -> None:
         self.expected = trace.expected_references()
-        self.variants: Memo[tuple[bytes, tuple[Any, ...], bool], Variant] = Memo(16)
+        self.variants: Memo[tuple[bytes, tuple[Any, ...], bool, bool], Variant] = Memo(16)
 
 
 _known: Memo[tuple[Any, ...], Known] = Memo(2048)
 
 
-def prepare(roots: list[Node], destination_address: int = 0) -> tuple[Trace, Variant, list[int]]:
+def prepare(roots: list[Node], destination_address: int = 0, loose: bool = False) -> tuple[Trace, Variant, list[int]]:
     """The trace of distinct `roots`, the first of them pending, its variant, and its expected references."""
     trace = Trace(roots)
     known = _known.get(trace.key) or _known.keep(trace.key, Known(trace))
-    state = (trace.held(known.expected), trace.visits, destination_address % VECTOR_BYTES == 0)
+    state = (trace.held(known.expected), trace.visits, destination_address % VECTOR_BYTES == 0, loose)
     variant = known.variants.get(state)
     if variant is None:
         steps = steps_of(trace, state[0])
-        variant = known.variants.keep(state, Variant(steps, roots[0].op.result.device, state[2]))
+        variant = known.variants.keep(state, Variant(steps, roots[0].op.result.device, *state[2:]))
     return trace, variant, known.expected
 
 
-def compute(roots: list[Node], destination: Destination | None = None) -> None:
-    """Computes distinct, pending `roots` of one device. The caller holds the device lock."""
-    trace, variant, _ = prepare(roots, destination[0].address + destination[1] if destination else 0)
+def compute(roots: list[Node], destination: Destination | None = None, loose: bool = False) -> None:
+    """Computes distinct, pending `roots` of one device. The caller holds the device lock.
+
+    If `loose`, their work is done, but one may be left pending as a relay of its result.
+    """
+    trace, variant, _ = prepare(roots, destination[0].address + destination[1] if destination else 0, loose)
     variant.runner().run(trace, destination)

@@ -15,6 +15,8 @@ def explanation(plan: Plan) -> str:
         fused = Counter(step.op.primitive.name for step in dict.fromkeys(step for step, _ in reversed(group.members)))
         if fused:
             lines.append("   fuses " + ", ".join(name if n == 1 else f"{name} x {n}" for name, n in fused.items()))
+        if task.members:
+            lines.append(f"   does the same for {len(task.members)} sets of arrays, of which this is the first")
         written = {pointer.number for pointer in task.writes if pointer.space == "step"}
         for step, _ in group.stores:
             if step.number in written:

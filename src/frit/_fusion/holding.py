@@ -1,13 +1,13 @@
 """Decides which of the values that the program still holds are stored, and which stay recipes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from frit._fusion.graph import Step
 from frit._fusion.trace import MOST_VISITS
 from frit._primitives.library import Opaque
 from frit._primitives.movement import CHECK
-from frit._primitives.node import Node
+from frit._primitives.node import Node, Operation
 from frit._primitives.reduction import Fold
 from frit._runtime.device import Buffer
 
@@ -67,11 +67,16 @@ class Settlement(NamedTuple):
     stored: list[int]  # those that have a buffer now, and that something still refers to
     visited: list[int]  # the held ones that stay recipes, and a write
     needed: set[int]  # the leaves that those recipes need
+    relays: Mapping[int, tuple[int, Operation]] = {}  # for a stored step with no node: the node that relays it, and how
 
     def apply(self, nodes: list[Node], buffers: Iterable[Buffer]) -> None:
         """`buffers` are those of the stored nodes."""
         for number, buffer in zip(self.stored, buffers):
-            nodes[number].settle(buffer)
+            if number in self.relays:
+                number, op = self.relays[number]
+                nodes[number].refer(op, buffer)
+            else:
+                nodes[number].settle(buffer)
         for number in self.visited:
             nodes[number].visits += 1
 

@@ -6,14 +6,19 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+import numpy
+
+from frit._fusion.batching import batched
 from frit._fusion.buffers import assign_buffers
 from frit._fusion.cutting.grouping import Grouping
 from frit._fusion.graph import Scalar, Step, scalars_of
-from frit._fusion.holding import kept_steps, settlement
+from frit._fusion.holding import kept_steps
 from frit._fusion.interpret import Destination
 from frit._fusion.kernels import binaries
+from frit._fusion.kernels.arguments import table_layout
 from frit._fusion.kernels.kernel import Pointer
 from frit._fusion.overlap import Footprint, footprint, solid
+from frit._fusion.relaying import Relaying
 from frit._fusion.tasks import Task, tasks_of
 from frit._fusion.trace import Trace
 from frit._primitives.library import Opaque
@@ -31,13 +36,15 @@ class Plan:
     """A run's numbers lie in one list: the addresses of leaves, windows, buffers, the target and the fault cell, then
     the scalars, the parts of the complex ones, and the plan's own integers. Each task picks its arguments from it."""
 
-    def __init__(self, steps: list[Step], device: Device, target_aligned: bool) -> None:
+    def __init__(self, steps: list[Step], device: Device, target_aligned: bool, loose: bool = False) -> None:
         counts.plans += 1
         self.device = device
+        relaying = Relaying(steps, loose)
+        steps = relaying.steps
         kept = kept_steps(steps)
         self.grouping = Grouping(steps, kept, device.target)
         self.tasks, sizes = tasks_of(self.grouping, device.target, target_aligned)
-        self.settlement = settlement(steps, set(self.grouping.stored))
+        self.settlement = relaying.settlement(set(self.grouping.stored))
         self.leaves = [step.number for step in steps if step.leaf]
 
         reads = [read for step in steps for read in step.reads if read.source.leaf]
@@ -45,6 +52,7 @@ class Plan:
         spare = {step.number for step in steps if step.leaf and not (step.held or step.root)} - self.settlement.needed
         spare -= {read.source.number for read in reads if not read.aligned}
         results = {Pointer("step", number) for number in self.settlement.stored}
+        self.tasks = batched(self.tasks, sizes, results)
         self.slots, assigned = assign_buffers(self.tasks, sizes, results, spare, self._base)
         self._stored_slots = [assigned[Pointer("step", number)] for number in self.settlement.stored]
 
@@ -96,16 +104,36 @@ class Plan:
                 return True
         return False
 
-    def _picker(self, task: Task) -> Callable[[list[Any]], Any]:
+    def _places_of_integers(self, integers: Sequence[int]) -> range:
+        first = self._first_part + 2 * len(self._complex) + len(self._integers)
+        self._integers += integers
+        return range(first, first + len(integers))
+
+    def _places(self, task: Task) -> list[int]:
         assert task.call is not None
+        if task.members:
+            rows = zip(self._places_of_integers(task.call.integers), map(self._places, task.members))
+            return [place for first, row in rows for place in (first, *row)]
         places = [self._where[pointer] for pointer in task.call.pointers]
         for position, dtype in task.call.scalars:
             part = self._first_part + 2 * self._complex.index(position) if dtype.kind == "c" else None
             places += [self._first_scalar + position] if part is None else [part, part + 1]
-        first = self._first_part + 2 * len(self._complex) + len(self._integers)
-        self._integers += task.call.integers
-        places += range(first, first + len(task.call.integers))
-        return itemgetter(*places) if len(places) > 1 else lambda numbers: (numbers[places[0]],)
+        return [*places, *self._places_of_integers(task.call.integers)]
+
+    def _picker(self, task: Task) -> Callable[[list[Any]], Any]:
+        places = self._places(task)
+        pick = itemgetter(*places) if len(places) > 1 else lambda numbers: (numbers[places[0]],)
+        if not task.members:
+            return pick
+        assert task.call is not None
+        layout, upload = table_layout(task.call.signature, len(task.members)), self.device.upload
+        table, rows = self.device.allocate(layout.size), len(task.members)
+
+        def fill_table(numbers: list[Any]) -> tuple[int, int]:
+            upload(table, 0, numpy.frombuffer(layout.pack(*pick(numbers)), numpy.uint8))
+            return table.address, rows
+
+        return fill_table
 
     def _issue_of(self, task: Task) -> Issue:
         if task.call is None:

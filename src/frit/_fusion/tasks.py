@@ -20,9 +20,10 @@ class Task:
     reads: list[Pointer]
     writes: list[Pointer]
     nbytes: int  # the least that it must move
-    kernel: Kernel | None = None  # None for a library call
+    kernel: Kernel | None = None  # None for a library call, and for a batch
     call: Call | None = None
     shifts: list[int] = field(default_factory=list)  # a library call's operands start this many bytes on
+    members: "list[Task]" = field(default_factory=list)  # of a batch, whose call's integers are their first programs
 
     def places_read(self, pointer: Pointer) -> set[tuple[int, Place | None]]:
         """The size of the elements read through a pointer, and where; None where that depends on data."""

@@ -22,22 +22,22 @@ WORK = 10**11  # Library calls of this many floating-point operations keep a GPU
 Place = tuple[Operation, Any]  # with the user's stack
 
 
-def compute_all(nodes: list[Node]) -> None:
+def compute_all(nodes: list[Node], loose: bool = False) -> None:
     """Computes those that are pending, on whatever devices. The caller holds the lock."""
     roots = [node for node in dict.fromkeys(nodes) if node.buffer is None]
     while roots:
         device = roots[0].op.result.device
         here = [root for root in roots if root.op.result.device is device]
-        compute(here)
+        compute(here, loose=loose)
         for root in here:
             budget.note_filled(root.op.result.nbytes)
-        roots = [root for root in roots if root.buffer is None]
+        roots = [root for root in roots if root.buffer is None and root.op.result.device is not device]
     if unchecked:
         forget_finished_checks()
 
 
 def _cut() -> None:
-    compute_all(unconsumed(storable(alive())))
+    compute_all(unconsumed(storable(alive())), loose=True)
     if len(alive()) > OPERATIONS // 2:
         compute_all(last_of(alive()))
         alive()
@@ -89,13 +89,13 @@ class Budget:
                 if self.postponed:
                     self._is_cut_due = True
                 else:
-                    compute_all([node, *unconsumed(storable(alive()))])
+                    compute_all([node, *unconsumed(storable(alive()))], loose=True)
 
     def cut_if_due(self) -> None:
         if self._is_cut_due:
             with lock:
                 self._is_cut_due = False
-                compute_all(unconsumed(storable(alive())))
+                compute_all(unconsumed(storable(alive())), loose=True)
 
     def check(self, op: Operation) -> None:
         with lock:
@@ -106,7 +106,7 @@ class Budget:
                 del node
             if self._filled > BYTES:
                 self._filled = 0
-                compute_all(_wasteful())
+                compute_all(_wasteful(), loose=True)
             if len(recorded) > OPERATIONS and not self._overdue:
                 self._overdue = len(alive()) > OPERATIONS // 2
             if self._overdue and self._is_place_to_cut(op):

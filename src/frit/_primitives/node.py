@@ -85,6 +85,10 @@ class Node:
         self.offsets = None
         self.visits = 0
 
+    def refer(self, op: Operation, buffer: Buffer) -> None:
+        """Stays pending, as a copy of a buffer that has its elements in another order."""
+        self.op, self.inputs, self.offsets, self.visits = op, (computed(buffer),), None, 1
+
 
 def computed(buffer: Buffer) -> Node:
     node = Node()

@@ -24,7 +24,7 @@ def _name_of(signature: Signature) -> str:
     names += ["scatter" for store in signature.stores if store.scatter]
     distinct = [name for name in dict.fromkeys(names) if name != "copy"] or ["copy"]
     shown = distinct if len(distinct) <= 4 else [*distinct[:2], "etc", *distinct[-2:]]
-    return "_".join(["fused", *shown, *(["pieces"] if Role.PIECE in signature.roles else [])])
+    return "_".join(["fused", *shown, *["pieces"] * (Role.PIECE in signature.roles), *["batch"] * signature.batched])
 
 
 class _Lowering:
@@ -128,7 +128,7 @@ class _Lowering:
         return carried
 
     def kernel(self) -> ir.Kernel:
-        program = self.builder.program_id().to(self.signature.index_dtype)
+        program = self.tiling.program.to(self.signature.index_dtype)
         if self.signature.tiles == 1:
             self._tile(program)
         else:

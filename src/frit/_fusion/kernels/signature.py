@@ -12,6 +12,7 @@ from frit._fusion.trace import VECTOR_BYTES
 from frit._runtime.device import Target
 
 NARROW = (1 << 31) - (1 << 20)  # Positions below this fit int32, with room for a last tile's overhang.
+MOST_BATCHED = 256
 
 
 class Given(NamedTuple):
@@ -40,6 +41,7 @@ class Signature(NamedTuple):
     pointers: tuple[tuple[DType, bool], ...]  # the type pointed to, and whether the address is aligned
     scalars: tuple[DType, ...]
     divisors: tuple[int, ...]  # one for each integer argument
+    batched: bool = False  # whether a launch serves several calls, whose arguments are in a table
 
 
 class Call(NamedTuple):

@@ -7,9 +7,9 @@ from frit import _dtypes as dtypes
 from frit._compiler import ir
 from frit._compiler.builder import Builder, Tile
 from frit._fusion.cutting.groups import Role
+from frit._fusion.kernels.arguments import arguments_of
 from frit._fusion.kernels.kernel import Place, Store, Term
 from frit._fusion.kernels.signature import Given, Signature, Size
-from frit._fusion.trace import VECTOR_BYTES
 
 Integer = Tile | int
 Pins = tuple[tuple[int, int], ...]  # a coordinate for each of some axes that are written out
@@ -31,14 +31,11 @@ class Tiling:
     def __init__(self, signature: Signature, name: str) -> None:
         self.signature, self.blocks = signature, signature.schedule.blocks
         builder = self.builder = Builder(name, signature.schedule.warps, fused=True)
-        self.pointers = [
-            builder.parameter(ir.Pointer(dtype.real), VECTOR_BYTES if aligned else 1)
-            for dtype, aligned in signature.pointers
-        ]
-        self.scalars = [
-            [builder.parameter(dtype.real) for _ in range(1 + (dtype.kind == "c"))] for dtype in signature.scalars
-        ]
-        self._integers = [builder.parameter(signature.index_dtype, divisor) for divisor in signature.divisors]
+        arguments, self.program = arguments_of(builder, signature)
+        rest = iter(arguments)
+        self.pointers = [next(rest) for _ in signature.pointers]
+        self.scalars = [[next(rest) for _ in range(1 + (dtype.kind == "c"))] for dtype in signature.scalars]
+        self._integers = list(rest)
         self.tiled = [axis for axis in signature.schedule.order if self.blocks[axis] > 1]  # a tile's own axes
         self.folded = self.axes(Role.FOLDED)
         self.coordinates: dict[int, Tile] = {}
