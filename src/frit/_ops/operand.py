@@ -70,6 +70,8 @@ class Operand(Value):
     __mod__, __rmod__ = _operators("remainder")
     __and__, __rand__ = _operators("bitwise_and")
     __or__, __ror__ = _operators("bitwise_or")
+    __xor__, __rxor__ = _operators("bitwise_xor")
+    __rshift__, __rrshift__ = _operators("right_shift")
     __lt__, __gt__ = _operators("less")
     __le__, __ge__ = _operators("less_equal")
     equals, differs = _operators("equal")[0], _operators("not_equal")[0]
