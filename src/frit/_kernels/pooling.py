@@ -1,0 +1,176 @@
+"""Pooling and its gradients. A tile has positions down and channels across, and each result is written once."""
+
+from math import gcd, prod
+from typing import Any, NamedTuple
+
+from frit._compiler.language import core as tl
+from frit._kernels.positions import NARROW, Radix, ceil_div, digits, divided, is_below, radix
+from frit._launch.jit import jit
+from frit._launch.options import Options
+from frit._launch.routine import Address, Invocation, routine
+from frit._primitives.node import Operation
+from frit._primitives.pooling import MAXIMUM, SPREAD, Axes, extents_of, windows_of
+from frit._primitives.sliding import Shares, Slide
+from frit._runtime.device import Routine
+
+
+class Axis(NamedTuple):
+    extent: int
+    windows: int
+    stride: Radix
+    padding: int
+    dilation: int
+    span: int
+
+
+class Sweep(NamedTuple):
+    """Rows are the results' positions. Each takes the same turns, some of them for nothing."""
+
+    row_count: int
+    turn_count: int
+    channels: int
+    rows: tuple[Radix, ...]
+    turns: tuple[Radix, ...]
+    axes: tuple[Axis, ...]
+
+
+class Style(NamedTuple):
+    rows: int
+    columns: int
+    vector: int  # divides the channels
+    index: Any
+    working: Any
+    adaptive: bool
+    transposed: bool
+
+
+@jit
+def _scaled(position: Any, numerator: Any, denominator: Any, extra: Any) -> Any:
+    return ((position.to(tl.int64) * numerator + extra) // denominator).to(tl.int32)
+
+
+@jit
+def _along(axis: Any, row: Any, turn: Any, STYLE: tl.constexpr) -> Any:
+    """A position in the row's window, or transposed a window that holds the row's position; and whether it is one."""
+    if STYLE.adaptive:
+        if STYLE.transposed:
+            own, other = axis.extent, axis.windows
+        else:
+            own, other = axis.windows, axis.extent
+        found = _scaled(row, other, own, 0) + turn
+        return found, found < _scaled(row + 1, other, own, own - 1)
+    elif STYLE.transposed:
+        last, within = divided(row + axis.padding, axis.stride)
+        return last - turn, is_below(last - turn, axis.windows) & (within + turn * axis.stride.value < axis.span)
+    else:
+        found = row * axis.stride.value - axis.padding + turn * axis.dilation
+        return found, is_below(found, axis.extent)
+
+
+@jit
+def _source(sweep: Any, rows: Any, turn: Any, STYLE: tl.constexpr) -> Any:
+    """What each row reads in this turn: its number in its own image and among all, and whether it exists."""
+    image, coordinates = digits(rows, sweep.rows)
+    _, turns = digits(turn, sweep.turns)
+    position, inside = 0, rows < sweep.row_count
+    for axis in tl.static_range(len(sweep.axes)):
+        found, exists = _along(sweep.axes[axis], coordinates[axis], turns[axis], STYLE)
+        extent = sweep.axes[axis].windows if STYLE.transposed else sweep.axes[axis].extent
+        image, position, inside = image * extent, position * extent + found, inside & exists
+    return position, image + position, inside
+
+
+@jit
+def _tile(sweep: Any, STYLE: tl.constexpr) -> Any:
+    channels = tl.multiple_of(sweep.channels, STYLE.vector)
+    across = (channels + STYLE.columns - 1) // STYLE.columns
+    rows = tl.program_id(0) // across * STYLE.rows + tl.arange(0, STYLE.rows)
+    return rows, tl.program_id(0) % across * STYLE.columns + tl.arange(0, STYLE.columns), channels
+
+
+@jit
+def _access(rows: Any, inside: Any, columns: Any, channels: Any, STYLE: tl.constexpr) -> Any:
+    offsets = (rows.to(STYLE.index) * channels)[:, None] + columns[None, :]
+    return offsets, inside[:, None] & (columns < channels)[None, :]
+
+
+@jit(do_not_specialize=["sweep"])
+def window_maximum(images: Any, choices: Any, result: Any, sweep: Any, STYLE: tl.constexpr) -> None:
+    rows, columns, channels = _tile(sweep, STYLE)
+    best = tl.full((STYLE.rows, STYLE.columns), float("-inf"), STYLE.working)
+    chosen = tl.full((STYLE.rows, STYLE.columns), -1, tl.int32)
+    for turn in range(sweep.turn_count):
+        position, number, inside = _source(sweep, rows, turn, STYLE)
+        offsets, mask = _access(number, inside, columns, channels, STYLE)
+        found = tl.load(images + offsets, mask, 0).to(STYLE.working)
+        wins = inside[:, None] & ((found > best) | (found != found) | (chosen < 0))
+        best, chosen = tl.where(wins, found, best), tl.where(wins, position[:, None], chosen)
+    offsets, mask = _access(rows, rows < sweep.row_count, columns, channels, STYLE)
+    tl.store(result + offsets, best, mask)
+    if choices is not None:
+        tl.store(choices + offsets, chosen, mask)
+
+
+@jit(do_not_specialize=["sweep", "size"])
+def window_sum(source: Any, choices: Any, result: Any, sweep: Any, size: Any, STYLE: tl.constexpr) -> None:
+    """`size` counts the positions in one image."""
+    rows, columns, channels = _tile(sweep, STYLE)
+    own_offsets, own_mask = _access(rows, rows < sweep.row_count, columns, channels, STYLE)
+    total = tl.zeros((STYLE.rows, STYLE.columns), STYLE.working)
+    for turn in range(sweep.turn_count):
+        position, number, inside = _source(sweep, rows, turn, STYLE)
+        offsets, mask = _access(number, inside, columns, channels, STYLE)
+        found = tl.load(source + offsets, mask, 0).to(STYLE.working)
+        if choices is None:
+            total += found
+        elif STYLE.transposed:
+            total += tl.where(tl.load(choices + offsets, mask, 0) == divided(rows, size)[1][:, None], found, 0)
+        else:
+            total += tl.where(tl.load(choices + own_offsets, own_mask, 0) == position[:, None], found, 0)
+    tl.store(result + own_offsets, total, own_mask)
+
+
+def _turns(axis: Slide | Shares, transposed: bool) -> int:
+    if not transposed:
+        return axis.taps
+    return ceil_div(axis.span, axis.stride) if isinstance(axis, Slide) else Shares(axis.windows, axis.extent).taps
+
+
+def _axis(axis: Slide | Shares) -> Axis:
+    if isinstance(axis, Shares):
+        return Axis(*axis, radix(1), 0, 1, 0)
+    return Axis(axis.extent, axis.windows, radix(axis.stride), axis.padding, axis.dilation, axis.span)
+
+
+def _style(op: Operation, axes: Axes) -> Style:
+    source, on_cpu = op.form(0), op.result.device.is_host
+    channels = source.shape[1]
+    columns = next((width for width in (1, 4, 16, 32) if channels <= width), 64)
+    return Style(
+        (1024 if on_cpu or source.dtype.itemsize > 2 else 2048) // max(columns, 4),
+        columns,
+        1 if on_cpu else gcd(channels, 8),
+        tl.int64 if on_cpu or max(source.size, op.result.size) >= NARROW else tl.int32,
+        tl.float64 if source.dtype.itemsize == 8 else tl.float32,
+        isinstance(axes[0], Shares),
+        op.primitive is SPREAD,
+    )
+
+
+def pooling_routine(op: Operation) -> Routine:
+    axes = op.parameter.axes if op.primitive is MAXIMUM else op.parameter
+    (batch, channels, *_), style = op.form(0).shape, _style(op, axes)
+    rows = extents_of(axes) if style.transposed else windows_of(axes)
+    turns = [_turns(axis, style.transposed) for axis in axes]
+    radices = tuple(map(radix, rows)), tuple(map(radix, turns))
+    sweep = Sweep(batch * prod(rows), prod(turns), channels, *radices, tuple(map(_axis, axes)))
+    source, *rest = (Address(op.form(place).dtype.name, place) for place in range(len(op.operands)))
+    if op.primitive is MAXIMUM:
+        _, values, choices, shift = op.parameter
+        pointers = source, choices and Address(choices.dtype.name, 1, shift), Address(values.dtype.name, 1)
+        kernel, arguments = window_maximum, (*pointers, sweep, style)
+    else:
+        pointers = source, rest[0] if rest else None, Address(op.result.dtype.name, len(op.operands))
+        kernel, arguments = window_sum, (*pointers, sweep, radix(prod(extents_of(axes))), style)
+    programs = ceil_div(sweep.row_count, style.rows) * ceil_div(channels, style.columns)
+    return routine(op.result.device, Invocation(kernel, programs, Options(), arguments))

@@ -1,0 +1,132 @@
+"""Batch normalisation. Channels are axis 1, and statistics are vectors in the working type.
+
+Going forward reads the input twice, and so does going back: once for the sums, and once for the result.
+"""
+
+from typing import Any
+
+from frit._graph.value import V, Value, view
+from frit._ops.autograd.rules import differentiable
+from frit._ops.autograd.tape import switched, taping
+from frit._ops.fused import fused
+from frit._ops.operand import Operand
+from frit._ops.update import overwrite
+
+SAMPLED = 16  # One in so many of the batch is read for a first guess at the mean.
+
+
+def _others(x: Operand) -> tuple[int, ...]:
+    return (0, *range(2, len(x.shape)))
+
+
+def _along(vector: Operand, x: Operand) -> Operand:
+    return vector.reshape((*vector.shape, *[1] * (len(x.shape) - 2)))
+
+
+@fused
+def _guess(x: Operand) -> Operand:
+    """Never more than four standard deviations from the mean, so moments about it lose at most four bits."""
+    return view(x, x._form.viewed((-(-x.shape[0] // SAMPLED), *x.shape[1:]), x._form.strides)).mean(_others(x))
+
+
+@fused
+def _correction(x: Operand, guess: Operand) -> Operand:
+    return (x - _along(guess, x)).mean(_others(x))
+
+
+@fused
+def _variance(x: Operand, guess: Operand, correction: Operand) -> Operand:
+    return (((x - _along(guess, x)) ** 2).mean(_others(x)) - correction**2).call("maximum", 0)
+
+
+@fused
+def _sum(a: Operand, b: Operand) -> Operand:
+    return a + b
+
+
+@fused
+def _inverse_deviation(variance: Operand, eps: float) -> Operand:
+    return 1 / (variance + eps).call("sqrt")
+
+
+def _moments(x: Value) -> tuple[Any, Any]:
+    with switched(False):  # The moments do not depend on it.
+        guess = _guess(x)
+    correction = _correction(x, guess)
+    return _sum(guess, correction), _variance(x, guess, correction)
+
+
+@fused
+def _normalized(x: Operand, weight: Operand | None, bias: Operand | None, mean: Operand, inverse: Operand) -> Operand:
+    result = (x - _along(mean, x)) * _along(inverse if weight is None else inverse * weight, x)
+    return (result if bias is None else result + _along(bias, x)).to(x.dtype)
+
+
+@differentiable
+def batch_norm(x: V, weight: Value | None, bias: Value | None, mean: Value, inverse: Value, eps: float | None) -> Any:
+    """`inverse` is that of the standard deviation. With an `eps`, the statistics are x's own, and vary with it."""
+    return _normalized(x, weight, bias, mean, inverse)
+
+
+@fused
+def _bias_gradient(gradient: Operand) -> Operand:
+    return gradient.sum(_others(gradient))
+
+
+@fused
+def _weight_gradient(gradient: Operand, x: Operand, mean: Operand, inverse: Operand) -> Operand:
+    return (gradient * (x - _along(mean, x))).sum(_others(x)) * inverse
+
+
+@fused
+def _input_gradient(
+    gradient: Operand, x: Operand, weight: Operand | None, mean: Operand, inverse: Operand, *sums: Operand
+) -> Operand:
+    if sums:
+        share = x.shape[1] / x._form.size
+        by_weight, by_bias = sums[0] * inverse * share, sums[1] * share
+        gradient = gradient - _along(by_bias, x) - (x - _along(mean, x)) * _along(by_weight, x)
+    return (gradient * _along(inverse if weight is None else inverse * weight, x)).to(x.dtype)
+
+
+@batch_norm.gradient("x", "weight", "bias")
+def _(
+    gradient: Operand,
+    needed: tuple[bool, ...],
+    x: Operand,
+    weight: Operand | None,
+    mean: Operand,
+    inverse: Operand,
+    eps: float | None,
+) -> tuple[Any, ...]:
+    if eps is not None and taping():
+        mean, variance = _moments(x)
+        inverse = _inverse_deviation(variance, eps)
+    sums = _weight_gradient(gradient, x, mean, inverse), _bias_gradient(gradient)
+    found = _input_gradient(gradient, x, weight, mean, inverse, *(() if eps is None else sums)) if needed[0] else None
+    return found, *sums
+
+
+@fused
+def _blended(running: Operand, kept: float, latest: Operand, taken: float) -> Operand:
+    return (running * kept + latest * taken).to(running.dtype)
+
+
+def normalized_by_batch(
+    x: V, weight: Value | None, bias: Value | None, running: tuple[Value, Value] | None, momentum: float, eps: float
+) -> V:
+    """Moves the running mean and variance towards the batch's mean and unbiased variance."""
+    with switched(False):
+        mean, variance = _moments(x)
+        inverse = _inverse_deviation(variance, eps)
+        if running is not None:
+            count = x._form.size // x._form.shape[1]
+            overwrite(running[0], _blended(running[0], 1 - momentum, mean, momentum))
+            overwrite(running[1], _blended(running[1], 1 - momentum, variance, momentum * count / (count - 1)))
+    result: V = batch_norm(x, weight, bias, mean, inverse, eps)
+    return result
+
+
+def normalized_by(x: V, weight: Value | None, bias: Value | None, mean: Value, variance: Value, eps: float) -> V:
+    result: V = batch_norm(x, weight, bias, mean, _inverse_deviation(variance, eps), None)
+    return result
