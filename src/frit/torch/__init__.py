@@ -17,6 +17,11 @@ e, inf, nan, pi, newaxis = _math.e, _math.inf, _math.nan, _math.pi, None
 _ELSEWHERE = {
     **dict.fromkeys(("save", "load"), "serialization"),
     **dict.fromkeys(("autocast", "GradScaler"), "amp"),
+    "compile": "compiler",
+    "OutOfMemoryError": "cuda",
+    **dict.fromkeys(("is_anomaly_enabled", "is_anomaly_check_nan_enabled"), "autograd.anomaly_mode"),
+    **{f"{kind}{rank}d": "nn.functional" for kind in ("conv", "conv_transpose", "max_pool") for rank in (1, 2, 3)},
+    **{f"{kind}_pool1d": "nn.functional" for kind in ("avg", "adaptive_avg")},
 }
 
 
