@@ -74,7 +74,12 @@ def _has_cuda_extra() -> bool:
 @cache
 def default_device() -> "PooledDevice":
     with lock:
-        return get_device(settings.device or _best_name())
+        return get_device(default_name())
+
+
+def default_name() -> str:
+    """Opens no device, so a child forked afterwards can still use a card."""
+    return settings.device or _best_name()
 
 
 @cache

@@ -17,6 +17,10 @@ _LARGE_STEP = 512
 _ALWAYS_CACHED = 32 << 20
 
 
+class OutOfMemoryError(MemoryError, RuntimeError):
+    """NumPy and CuPy programs catch the first, and PyTorch programs the second."""
+
+
 class Block(NamedTuple):
     address: int
     host: Bytes | None = None
@@ -75,7 +79,7 @@ class Pool:
     """
 
     def __init__(self, name: str, memory: Memory) -> None:
-        self.used_bytes = self.held_bytes = self.peak_bytes = 0
+        self.used_bytes = self.held_bytes = self.peak_bytes = self.peak_held_bytes = 0
         self.limit: int | None = None
         self._name, self._memory = name, memory
         self._shelves: dict[int, _Shelf] = {}  # by size; the one that grew longest ago is first
@@ -104,7 +108,7 @@ class Pool:
         return buffer
 
     def reset_peak(self) -> None:
-        self.peak_bytes = self.used_bytes
+        self.peak_bytes, self.peak_held_bytes = self.used_bytes, self.held_bytes
 
     def release(self) -> None:
         """Gives all cached memory back to the system."""
@@ -149,6 +153,7 @@ class Pool:
         self._shelves[size] = shelf
         shelf.owned += 1
         self.held_bytes += size
+        self.peak_held_bytes = max(self.peak_held_bytes, self.held_bytes)
         return shelf, block
 
     def _recover(self, size: int, nbytes: int) -> tuple[_Shelf, Block]:
@@ -157,7 +162,7 @@ class Pool:
         if found := self._grow(size):
             return found
         limit = "" if self.limit is None else f", and the limit is {self.limit:,}"
-        raise MemoryError(
+        raise OutOfMemoryError(
             f"out of memory on {self._name}: {nbytes:,} bytes were requested, while frit uses {self.used_bytes:,} "
             f"and {self._memory.free_bytes():,} are free{limit}"
         )

@@ -3,6 +3,7 @@
 
 class Flags:
     cudnn_enabled = True
+    cudnn_deterministic = False
     cudnn_tf32 = True
     matmul_tf32 = False
     deterministic = False

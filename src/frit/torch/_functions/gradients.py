@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from frit._ops.autograd.tape import switched
-from frit.torch import _backward
+from frit.torch import _backward, _grad_mode
 from frit.torch._registry import NAMESPACE, method
 from frit.torch._tensor import Tensor
 
-NAMESPACE["no_grad"] = lambda: switched(False)
+_SWITCHES = ("no_grad", "enable_grad", "set_grad_enabled", "inference_mode")
+for _name in (*_SWITCHES, "is_grad_enabled", "is_inference_mode_enabled"):
+    NAMESPACE[_name] = getattr(_grad_mode, _name)
 
 
 @method()

@@ -1,0 +1,5 @@
+"""frit does not call MKL itself."""
+
+
+def is_available() -> bool:
+    return False

@@ -1,0 +1,5 @@
+"""frit does not use oneDNN."""
+
+
+def is_available() -> bool:
+    return False

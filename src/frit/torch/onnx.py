@@ -1,0 +1,11 @@
+"""ONNX export is not offered."""
+
+from typing import Any, NoReturn
+
+
+def export(*args: Any, **keywords: Any) -> NoReturn:
+    raise NotImplementedError("frit does not offer ONNX export")
+
+
+def is_in_onnx_export() -> bool:
+    return False
