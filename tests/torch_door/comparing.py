@@ -1,5 +1,6 @@
 """Turns either library's results into plain data, and compares those."""
 
+import re
 from dataclasses import dataclass
 
 import numpy
@@ -79,6 +80,15 @@ def _assert_close(actual, expected, tolerance, where):
     numpy.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance * typical, err_msg=where)
 
 
+def _as_the_oracle_prints(text):
+    """Older releases of PyTorch leave the bias out of a norm's repr."""
+    import torch
+
+    return (
+        text if "bias" in repr(torch.nn.GroupNorm(1, 1, device="meta")) else re.sub(r"(Norm.*), bias=\w+", r"\1", text)
+    )
+
+
 def assert_same(actual, expected, dtypes=("float32",), exact=False, where=""):
     """Takes what `observe` gave. The tolerance is that of the narrowest among `dtypes` and the value's own."""
     assert type(actual) is type(expected), f"{where}: frit gives {actual!r}, PyTorch {expected!r}"
@@ -96,4 +106,5 @@ def assert_same(actual, expected, dtypes=("float32",), exact=False, where=""):
         for index, pair in enumerate(zip(actual[1:], expected[1:])):
             assert_same(*pair, dtypes, exact, f"{where}[{index}]")
     else:
+        actual = _as_the_oracle_prints(actual) if isinstance(actual, str) and "Norm" in actual else actual
         assert actual == expected, f"{where}: frit gives {actual!r}, PyTorch {expected!r}"

@@ -158,8 +158,9 @@ def _builtin_class(error):
 
 def _check_run(row, dtype, differentiable, device):
     """Whether PyTorch raised."""
-    import frit.torch
     import torch
+
+    import frit.torch
 
     states = []
     ours = Inputs(frit.torch, device, dtype, differentiable, states)

@@ -76,11 +76,11 @@ class LRScheduler:
         return self._last_lr
 
     def step(self, epoch: Any = None) -> None:
+        self._step_count += 1
         self._update_lr(epoch)
 
     def _update_lr(self, epoch: Any = None) -> None:
         """Most schedules change the present rate, so that they can be chained. A jump needs their closed form."""
-        self._step_count += 1
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
         self._apply(self.get_lr if epoch is None else getattr(self, "_get_closed_form_lr", self.get_lr))
 

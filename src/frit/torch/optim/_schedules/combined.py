@@ -25,7 +25,9 @@ class _Combined(LRScheduler):
         self.optimizer, self._schedulers = schedulers[0].optimizer, schedulers
 
     def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"_schedulers": [scheduler.state_dict() for scheduler in self._schedulers]}
+        state = super().state_dict()
+        state["_schedulers"] = [scheduler.state_dict() for scheduler in state.pop("_schedulers")]
+        return state
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         super().load_state_dict(state_dict | {"_schedulers": self._schedulers})

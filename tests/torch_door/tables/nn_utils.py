@@ -1,0 +1,93 @@
+"""`nn.init` and `nn.utils`."""
+
+from torch_door.oracle import FLOATS, rows
+
+GRADIENTS = """ps = [leaf(3, 4), leaf(5), leaf(), leaf(2)]
+    ps[0].grad, ps[1].grad, ps[2].grad = const(3, 4), const(5), const()
+    {}, [p.grad for p in ps]"""
+# The two libraries draw different numbers, so what is compared is a summary, to a precision far above its noise.
+SUMMARY = """x = nn.init.{}; x = x.detach() * {}
+    [round(value.item()) for value in (x.mean(), x.std(), (x.abs() > 1.8 * x.std()).any() * 1.0)]"""
+BIG = "torch.empty(200, 50, 2, requires_grad=True)"
+
+ROWS = [
+    *rows(
+        """
+        [nn.init.calculate_gain(name) for name in ("linear", "conv2d", "sigmoid", "tanh", "relu", "selu", "leaky_relu")]
+        nn.init.calculate_gain("leaky_relu", 0.2), nn.init._calculate_fan_in_and_fan_out(c)
+        nn.init.constant_(leaf(2, 3), 1.5), nn.init.ones_(leaf(2)), nn.init.zeros_(leaf(2)), nn.init.constant(v, 2)
+        nn.init.eye_(leaf(3, 4)), nn.init.dirac_(leaf(4, 3, 3, 2), 2), nn.init.dirac_(c)
+        x = nn.init.orthogonal_(torch.empty(3, 2, 4, requires_grad=True), 2).detach().flatten(1); x @ x.T
+        x = nn.init.orthogonal_(torch.empty(5, 3)); x.T @ x
+        (nn.init.sparse_(torch.empty(10, 4), 0.25) == 0).sum(0)
+        x = nn.init.trunc_normal_(torch.empty(5000), 1, 2, 0, 1.5); round(x.min().item(), 1), round(x.max().item(), 1)
+        nn.init.trunc_normal_(torch.empty(5000, dtype=torch.bfloat16), std=0.02).abs().max() < 0.2
+        nn.init.kaiming_uniform_(e).shape
+        draw = lambda: nn.init.xavier_normal_(torch.empty(3, 4), generator=torch.Generator(device).manual_seed(1))
+            torch.equal(draw(), draw())
+    """,
+        grad=False,
+        layout=False,
+    ),
+    *rows(
+        SUMMARY.format(f"uniform_({BIG}, -1, 3)", 7),
+        SUMMARY.format(f"normal_({BIG}, 2, 3)", 2),
+        SUMMARY.format(f"trunc_normal_({BIG})", 9),
+        SUMMARY.format(f"xavier_uniform_({BIG}, 2)", 79),
+        SUMMARY.format(f"xavier_normal_({BIG})", 158),
+        SUMMARY.format(f"kaiming_uniform_({BIG}, 1)", 100),
+        SUMMARY.format(f"kaiming_normal_({BIG}, mode='fan_out', nonlinearity='relu')", 141),
+        grad=False,
+    ),
+    *rows(GRADIENTS.format("nn.utils.clip_grad_norm_(ps, 1.0)"), dtypes=FLOATS, grad=False),
+    *rows(
+        *(
+            GRADIENTS.format(call)
+            for call in (
+                "nn.utils.clip_grad_norm_(iter(ps), 100)",
+                "nn.utils.clip_grad_norm_(ps[0], 0.5, error_if_nonfinite=True, foreach=False)",
+                "nn.utils.clip_grad_norm_(ps, 0.5, 1)",
+                "nn.utils.clip_grad_norm_(ps, 0.5, 3.5)",
+                "nn.utils.clip_grad_norm_(ps, 0.5, 'inf')",
+                "nn.utils.clip_grad_norm_(ps[3:], 1)",
+                "ps[1].grad[0] = math.inf; nn.utils.clip_grad_norm_(ps, 1)",
+                "ps[1].grad[0] = math.nan; nn.utils.clip_grad_norm_(ps, 1)",
+                "ps[0].grad = const(4, 3).T; nn.utils.clip_grad_norm_(ps, 1)",
+                "ps[1].grad = const(9)[2:7]; nn.utils.clip_grad_norm_(ps, 1)",
+                "nn.utils.clip_grads_with_norm_(ps, 2, torch.tensor(8.0))",
+                "nn.utils.clip_grad_value_(ps, 0.3)",
+            )
+        ),
+        grad=False,
+    ),
+    *rows("""
+        nn.utils.get_total_norm([a, e, t(2, dtype="float64")]), nn.utils.get_total_norm(v, 0)
+        nn.utils.get_total_norm([])
+        nn.utils.parameters_to_vector([a, v])
+        ps, x = [leaf(2, 2), leaf(3)], const(7); nn.utils.vector_to_parameters(x, ps); x.add_(1); ps
+        nn.utils.rnn.pad_sequence([a, q, t(1, 4)]), nn.utils.rnn.pad_sequence([v, t(2)], True, -1, "left")
+        nn.utils.rnn.pad_sequence([ints(5, 3), ints(5, 1)], batch_first=True, padding_value=9)
+        nn.utils.rnn.unpad_sequence(c, torch.tensor([3, 1]), True)
+        nn.utils.rnn.unpad_sequence(a, torch.tensor([3, 1, 2, 2]))
+    """),
+    *rows(
+        """
+        nn.init.calculate_gain("swish")
+        nn.init.calculate_gain("leaky_relu", "steep")
+        nn.init.xavier_uniform_(v)
+        nn.init.kaiming_normal_(a, mode="fan")
+        nn.init.eye_(c)
+        nn.init.dirac_(a)
+        nn.init.dirac_(c, 3)
+        nn.init.orthogonal_(v)
+        nn.init.sparse_(c, 0.5)
+        p = leaf(2); p.grad = torch.tensor([1, math.inf]); nn.utils.clip_grad_norm_(p, 1, error_if_nonfinite=True)
+        nn.utils.vector_to_parameters([1.0], [leaf(1)])
+        nn.utils.rnn.pad_sequence([])
+        nn.utils.rnn.pad_sequence([a], padding_side="middle")
+        nn.utils.rnn.pad_sequence([a, t(2, 3)])
+    """,
+        raises=True,
+        grad=False,
+    ),
+]
