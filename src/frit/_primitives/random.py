@@ -8,44 +8,32 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy
-
 from frit import _dtypes as dtypes
-from frit._compiler.builder import Tile
-from frit._dtypes import DType
 from frit._primitives.elementwise import Elementwise
 from frit._primitives.node import Array
+from frit._primitives.portable import call, to
 
 _ROUNDS, _MULTIPLIER, _KEY_STEP = 10, 0xD256D193, 0x9E3779B9
 _CACHED_ELEMENTS = 1 << 14  # NumPy makes some sixty passes, so it takes this many at a time.
 _WORD, _LONG, _FLOAT = dtypes.uint32, dtypes.uint64, dtypes.float32
 
 
-# The formulas below run on tiles and on NumPy's arrays.
-def _to(x: Any, dtype: DType) -> Any:
-    return x.to(dtype) if isinstance(x, Tile) else x.astype(dtype.numpy)
-
-
-def _call(function: str, x: Any) -> Any:
-    return x.call(function) if isinstance(x, Tile) else getattr(numpy, function)(x)
-
-
 def _words(position: Any, key: Any) -> tuple[Any, Any]:
-    first, second, key = _to(position, _WORD), _to(position >> 32, _WORD) ^ _to(key >> 32, _WORD), _to(key, _WORD)
+    first, second, key = to(position, _WORD), to(position >> 32, _WORD) ^ to(key >> 32, _WORD), to(key, _WORD)
     for _ in range(_ROUNDS):
-        product = _to(first, _LONG) * _MULTIPLIER
-        first, second, key = _to(product >> 32, _WORD) ^ key ^ second, _to(product, _WORD), key + _KEY_STEP
+        product = to(first, _LONG) * _MULTIPLIER
+        first, second, key = to(product >> 32, _WORD) ^ key ^ second, to(product, _WORD), key + _KEY_STEP
     return first, second
 
 
 def _leading(word: Any, bits: int) -> Any:
     """Through a signed integer, which every processor converts in one instruction."""
-    return _to(_to(word >> 32 - bits, dtypes.int32), _FLOAT)
+    return to(to(word >> 32 - bits, dtypes.int32), _FLOAT)
 
 
 def _bits(position: Any, key: Any) -> Any:
     first, second = _words(position, key)
-    return _to(first, _LONG) << 32 | _to(second, _LONG)
+    return to(first, _LONG) << 32 | to(second, _LONG)
 
 
 def _uniform(position: Any, key: Any) -> Any:
@@ -55,8 +43,8 @@ def _uniform(position: Any, key: Any) -> Any:
 def _normal(position: Any, key: Any) -> Any:
     """Box and Muller's transform. Half a turn gives the sine all its values, and needs no range reduction."""
     first, second = _words(position, key)
-    radius = _call("sqrt", _call("log", (_leading(first, 31) + 0.5) * 2.0**-31) * -2.0)
-    return radius * _call("sin", (_leading(second, 24) - 2.0**23 + 0.5) * (math.pi * 2.0**-24))
+    radius = call("sqrt", call("log", (_leading(first, 31) + 0.5) * 2.0**-31) * -2.0)
+    return radius * call("sin", (_leading(second, 24) - 2.0**23 + 0.5) * (math.pi * 2.0**-24))
 
 
 def _primitive(name: str, formula: Callable[[Any, Any], Any], cost: int) -> Elementwise:

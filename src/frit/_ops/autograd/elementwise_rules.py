@@ -10,6 +10,7 @@ from typing import Any
 
 from frit._ops.autograd.rules import ELEMENTWISE, Gradients
 from frit._ops.operand import Operand
+from frit._primitives import special
 from frit._primitives.elementwise import COPY, POWERS, UFUNCS, WHERE, Elementwise
 
 Rule = Callable[..., Any]
@@ -85,7 +86,7 @@ def _direction(gradient: Operand, a: Operand, result: Operand) -> Operand:
     return a.equals(0).where(0, (gradient - along) / abs(a))
 
 
-_LN2, _LN10 = math.log(2), math.log(10)
+_LN2, _LN10, _ERF_SLOPE = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
 _ANALYTIC: dict[str, tuple[Rule, ...]] = {
     "multiply": (lambda gradient, b: gradient * b, lambda gradient, a: gradient * a),
     "divide": (lambda gradient, b: gradient / b, lambda gradient, a, b: -gradient * (a / b / b)),
@@ -171,3 +172,21 @@ for _exponent, _primitive in POWERS.items():
     define(_primitive, _constant_power(_exponent))
 define(COPY, _same)
 define(WHERE, None, lambda gradient, a: a.where(gradient, 0), lambda gradient, a: a.where(0, gradient))
+define(
+    special.AT_LEAST,
+    lambda gradient, a, b: (a >= b).where(gradient, 0),
+    lambda gradient, a, b: (a < b).where(gradient, 0),
+)
+define(
+    special.AT_MOST,
+    lambda gradient, a, b: (a <= b).where(gradient, 0),
+    lambda gradient, a, b: (a > b).where(gradient, 0),
+)
+define(special.SIGMOID, lambda gradient, result: gradient * (1 - result) * result)
+define(special.RSQRT, lambda gradient, result: -0.5 * gradient * result**3)
+define(special.ERF, lambda gradient, a: gradient * (-a * a).call("exp") * _ERF_SLOPE)
+define(special.ERFC, lambda gradient, a: gradient * (-a * a).call("exp") * -_ERF_SLOPE)
+define(special.ERFCX, lambda gradient, a, result: gradient * (2 * a * result - _ERF_SLOPE))
+define(special.ERFINV, lambda gradient, result: gradient * (result * result).call("exp") / _ERF_SLOPE)
+define(special.LGAMMA, lambda gradient, a: gradient * a.call(special.DIGAMMA))
+define(special.DIGAMMA, lambda gradient, a: gradient * a.call(special.TRIGAMMA))
