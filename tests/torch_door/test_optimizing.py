@@ -7,6 +7,7 @@ from torch_door.oracle import on_device
 
 import frit
 from frit import torch
+from frit._fusion.buffers import DONATED_BYTES
 from frit._graph.evaluate import buffer_of, is_computed
 from frit._graph.pending import alive
 from frit._records import counts
@@ -30,10 +31,10 @@ def trainer(make_optimizer):
     return optimizer, step
 
 
-def with_gradients(count):
-    parameters = [nn.Parameter(torch.ones(64)) for _ in range(count)]
+def with_gradients(count, size=64):
+    parameters = [nn.Parameter(torch.ones(size)) for _ in range(count)]
     for parameter in parameters:
-        parameter.grad = torch.ones(64)
+        parameter.grad = torch.ones(size)
     frit.eval(*parameters, *(parameter.grad for parameter in parameters))
     return parameters
 
@@ -86,7 +87,7 @@ def test_clipping_computes_nothing_and_the_step_everything(quick):
 
 def test_a_step_writes_into_the_old_buffers(compiled):
     with on_device(compiled):
-        (parameter,) = with_gradients(1)
+        (parameter,) = with_gradients(1, DONATED_BYTES // 4)
         optimizer = torch.optim.AdamW([parameter])
         optimizer.step()
         tensors = [parameter, optimizer.state[parameter]["exp_avg"], optimizer.state[parameter]["exp_avg_sq"]]

@@ -75,7 +75,7 @@ def _composite(result: Value, stand_ins: Sequence[Any]) -> _Traced:
     return _Traced(Operation(COMPOSITE, kinds, root.op.result, template), form, list(used))
 
 
-def _trace(formula: Callable[..., Value], arguments: Sequence[Any]) -> _Traced:
+def trace(formula: Callable[..., Value], arguments: Sequence[Any]) -> _Traced:
     """The caller holds the lock, and the nodes made here are gone before any other thread can see them."""
     if any(isinstance(each, Value) and not each._form.size for each in arguments):
         return _Traced(None)
@@ -112,7 +112,7 @@ def fused(formula: Callable[..., Any]) -> Callable[..., Any]:
             traced = known.get(tuple(key))
             if traced is None:
                 with lock:  # Inside another formula, this one is simply written out.
-                    traced = _Traced(None) if budget.suspended else known.keep(tuple(key), _trace(formula, arguments))
+                    traced = _Traced(None) if budget.suspended else known.keep(tuple(key), trace(formula, arguments))
             if traced.op is not None and not budget.suspended:
                 return record(cls or Operand, traced.op, [arguments[at] for at in traced.used], traced.form)
         operands = [operand(each) if isinstance(each, Value) else each for each in arguments]

@@ -44,6 +44,7 @@ def members(torch, nn):
         [names(model.named_children()), names(model.named_parameters(recurse=False))],
         [len(list(walk())) for walk in (model.parameters, model.buffers, model.modules, model.children)],
         [name in dir(model) for name in ("scale", "body", "count", "forward", "training")],
+        [tuple(p.shape) for p in nn.ModuleList([nn.Linear(1, 2), model, nn.Linear(3, 5), model]).parameters()],
         sorted(vars(model)),
     )
 

@@ -177,6 +177,7 @@ ROWS = [
         torch.optim.Adadelta([leaf(2)], rho=2)
         torch.optim.Optimizer([leaf(2)], {}).step()
         torch.optim.SGD([leaf(2)]).load_state_dict(torch.optim.SGD([leaf(2), leaf(2)]).state_dict())
+        p = leaf(2); o = torch.optim.Adam([p]); p.grad = const(2); o.step(); o.state[p]["exp_avg"] = const(3); o.step()
         p = leaf(2); loss = (p * p).sum(); p.grad = const(2); torch.optim.SGD([p]).step(); loss.backward()
     """,
         raises=True,

@@ -13,4 +13,4 @@ def __getattr__(name: str) -> _Any:
         return _import_module(f"{__name__}.{name}")
     if name == "DataParallel":
         return _import_module(f"{__name__}.parallel").DataParallel
-    raise AttributeError(f"frit does not offer torch.nn.{name}")
+    raise AttributeError(f"module 'torch.nn' has no attribute {name!r} in frit")

@@ -10,3 +10,7 @@ from frit.torch.optim.rmsprop import RMSprop
 from frit.torch.optim.sgd import SGD
 
 __all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop", "lr_scheduler"]
+
+
+def __getattr__(name: str) -> object:
+    raise AttributeError(f"module 'torch.optim' has no attribute {name!r} in frit")

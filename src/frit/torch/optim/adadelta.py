@@ -7,7 +7,7 @@ from frit._ops.optimizers import (
     blended_square,
     descended,
 )
-from frit.torch._inplace import put
+from frit._ops.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros
 from frit.torch.optim.optimizer import ParamsT
@@ -42,9 +42,9 @@ class Adadelta(ElementwiseOptimizer):
                 add_zeros(state, parameter, "square_avg", "acc_delta")
             self._count_step(parameter, state)
             square, step_square = state["square_avg"], state["acc_delta"]
-            put(square, blended_square(square, gradient, rho, 1 - rho))
+            rewrite(blended_square, (square, gradient), rho, 1 - rho)
             direction = adadelta_direction(gradient, square, step_square, eps)
-            put(step_square, blended_square(step_square, direction, rho, 1 - rho))
-            put(parameter, descended(parameter, direction, rate))
+            rewrite(blended_square, (step_square, direction), rho, 1 - rho)
+            rewrite(descended, (parameter, direction), rate)
 
         return update

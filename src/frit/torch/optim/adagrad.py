@@ -8,7 +8,7 @@ from frit._ops.optimizers import (
     descended,
     normalised,
 )
-from frit.torch._inplace import put
+from frit._ops.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._counting import count_tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, State, Update, require_at_least_zero
@@ -50,9 +50,8 @@ class Adagrad(ElementwiseOptimizer):
         def update(parameter: Tensor, gradient: Tensor) -> None:
             state = self._state_of(parameter)
             step, total = self._count_step(parameter, state), state["sum"]
-            put(total, blended_square(total, gradient, 1.0, 1.0))
-            put(
-                parameter, descended(parameter, normalised(gradient, total, None, eps), rate / (1 + (step - 1) * decay))
-            )
+            rewrite(blended_square, (total, gradient), 1.0, 1.0)
+            direction = normalised(gradient, total, None, eps)
+            rewrite(descended, (parameter, direction), rate / (1 + (step - 1) * decay))
 
         return update

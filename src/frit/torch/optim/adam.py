@@ -8,7 +8,7 @@ from frit._ops.optimizers import (
     blended_square,
     larger,
 )
-from frit.torch._inplace import put
+from frit._ops.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros
 from frit.torch.optim.optimizer import ParamsT
@@ -53,12 +53,12 @@ class Adam(ElementwiseOptimizer):
                 state["step"] = 0
                 add_zeros(state, parameter, "exp_avg", "exp_avg_sq", *["max_exp_avg_sq"] * amsgrad)
             step, mean, square = self._count_step(parameter, state), state["exp_avg"], state["exp_avg_sq"]
-            put(mean, blended(mean, gradient, beta1, 1 - beta1))
-            put(square, blended_square(square, gradient, beta2, 1 - beta2))
+            rewrite(blended, (mean, gradient), beta1, 1 - beta1)
+            rewrite(blended_square, (square, gradient), beta2, 1 - beta2)
             if amsgrad:
-                put(state["max_exp_avg_sq"], larger(state["max_exp_avg_sq"], square))
+                rewrite(larger, (state["max_exp_avg_sq"], square))
                 square = state["max_exp_avg_sq"]
             corrected_rate, correction = rate / (1 - beta1**step), (1 - beta2**step) ** -0.5
-            put(parameter, adam_descended(parameter, mean, square, kept, corrected_rate, correction, eps))
+            rewrite(adam_descended, (parameter, mean, square), kept, corrected_rate, correction, eps)
 
         return update

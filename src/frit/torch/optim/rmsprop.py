@@ -8,7 +8,7 @@ from frit._ops.optimizers import (
     descended,
     normalised,
 )
-from frit.torch._inplace import put
+from frit._ops.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros, require_at_least_zero
 from frit.torch.optim.optimizer import ParamsT
@@ -47,13 +47,13 @@ class RMSprop(ElementwiseOptimizer):
                 )
             self._count_step(parameter, state)
             square, mean = state["square_avg"], state["grad_avg"] if centered else None
-            put(square, blended_square(square, gradient, alpha, 1 - alpha))
+            rewrite(blended_square, (square, gradient), alpha, 1 - alpha)
             if mean is not None:
-                put(mean, blended(mean, gradient, alpha, 1 - alpha))
+                rewrite(blended, (mean, gradient), alpha, 1 - alpha)
             direction = normalised(gradient, square, mean, eps)
             if momentum:
-                put(state["momentum_buffer"], blended(state["momentum_buffer"], direction, momentum, 1.0))
+                rewrite(blended, (state["momentum_buffer"], direction), momentum, 1.0)
                 direction = state["momentum_buffer"]
-            put(parameter, descended(parameter, direction, rate))
+            rewrite(descended, (parameter, direction), rate)
 
         return update

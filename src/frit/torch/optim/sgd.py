@@ -8,7 +8,7 @@ from frit._ops.optimizers import (
     descended,
     plus_multiple,
 )
-from frit.torch._inplace import put
+from frit._ops.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, require_at_least_zero
 from frit.torch.optim.optimizer import ParamsT
@@ -47,8 +47,8 @@ class SGD(ElementwiseOptimizer):
                 if velocity is None:
                     velocity = state["momentum_buffer"] = torch.empty_like(parameter).copy_(gradient)
                 else:
-                    put(velocity, blended(velocity, gradient, momentum, taken))
+                    rewrite(blended, (velocity, gradient), momentum, taken)
                 gradient = plus_multiple(gradient, velocity, momentum) if nesterov else velocity
-            put(parameter, descended(parameter, gradient, rate))
+            rewrite(descended, (parameter, gradient), rate)
 
         return update

@@ -179,7 +179,19 @@ class ModuleTree:
         return self._named_members(lambda owner: owner._parameters.items(), prefix, recurse, remove_duplicate)
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
-        return (parameter for _, parameter in self.named_parameters(recurse=recurse))
+        if not recurse or type(self).named_parameters is not ModuleTree.named_parameters:
+            return (parameter for _, parameter in self.named_parameters(recurse=recurse))
+        # The same walk without the names, since a training loop makes it at every step.
+        found, seen, stack = {}, {id(None)}, [self]
+        while stack:
+            module = stack.pop()
+            if id(module) not in seen:
+                seen.add(id(module))
+                attributes = module.__dict__
+                for parameter in attributes["_parameters"].values():
+                    found[id(parameter)] = parameter
+                stack += reversed(attributes["_modules"].values())
+        return (parameter for parameter in found.values() if parameter is not None)
 
     def named_buffers(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True

@@ -13,3 +13,7 @@ __all__ = [
     "rnn",
     "vector_to_parameters",
 ]
+
+
+def __getattr__(name: str) -> object:
+    raise AttributeError(f"module 'torch.nn.utils' has no attribute {name!r} in frit")

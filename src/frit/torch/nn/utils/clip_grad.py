@@ -6,8 +6,8 @@ from functools import reduce
 
 from frit import torch
 from frit._ops.optimizers import clipping_scale, euclidean_norm, scaled
+from frit._ops.rewriting import rewrite
 from frit.torch._dtype import element_of
-from frit.torch._inplace import put
 from frit.torch._tensor import Tensor
 from frit.torch.nn.utils._gradients import gradients_of
 
@@ -41,7 +41,7 @@ def _scale_down(gradients: list[Tensor], max_norm: float, norm: Tensor) -> None:
         scale = clipping_scale(norm, float(max_norm))
         for gradient in gradients:
             nearby = scale if gradient._form.device is scale._form.device else scale.to(gradient.device)
-            put(gradient, scaled(gradient, nearby))
+            rewrite(scaled, (gradient, nearby))
 
 
 def clip_grads_with_norm_(
