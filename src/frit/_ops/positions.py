@@ -216,6 +216,14 @@ def scatter(
     _put(span(target), selection.addressing, selection.shape, operands, "add" if accumulate else None)
 
 
+def scatter_maximum(target: Value, picks: Sequence[Pick], source: Value) -> None:
+    """Raises each picked integer, of 32 or 64 bits, to its value in the source. The picks are trusted, and go first."""
+    selection = _Selection(target._form, picks, 0, trusted=True)
+    offsets = selection.offsets(target._form.strides)
+    operands = [(source, fitted(source._form, selection.shape)), (offsets, selection.spread(offsets)), (True, _BOOL)]
+    _put(span(target), selection.addressing, selection.shape, operands, "max")
+
+
 @differentiable
 def _scattered(
     old: Value, source: Any, picks: Sequence[Pick], place: int, trusted: bool, distinct: bool, accumulate: bool

@@ -12,7 +12,6 @@ from typing import Any
 import numpy
 
 from frit import _dtypes as dtypes
-from frit._dtypes import DType
 from frit._graph.exchange import to_host
 from frit._graph.value import Value
 from frit._ops.along import add_to_picked
@@ -28,8 +27,8 @@ from frit.torch._arguments import broadcast_shape, require_tensor, same_device
 from frit.torch._flags import flags
 from frit.torch._functions.conversion import assignable
 from frit.torch._inplace import note_change, require_changeable
-from frit.torch._promotion import NUMBERS
 from frit.torch._registry import method, operation
+from frit.torch._scalars import fitting
 from frit.torch._tensor import Tensor
 
 _ALL = slice(None)
@@ -44,7 +43,8 @@ def _sliced(form: Form, key: Sequence[Any]) -> tuple[Form, int]:
     """The type of each item is one of BASIC."""
     shape, strides = list(form.shape), list(form.strides)
     axis = shift = 0
-    if len(key) > len(shape) and len(key) - key.count(None) - key.count(...) > len(shape):
+    spare = len(shape) - len(key) + key.count(None) + key.count(...)
+    if spare < 0:
         raise _too_many(len(shape))
     for item in key:
         if type(item) is slice:
@@ -65,10 +65,8 @@ def _sliced(form: Form, key: Sequence[Any]) -> tuple[Form, int]:
             strides.insert(axis, shape[axis] * strides[axis] if axis < len(shape) else 1)
             shape.insert(axis, 1)
             axis += 1
-        elif key.count(...) > 1:
-            raise IndexError("an index can only have a single ellipsis ('...')")
         else:
-            axis += len(form.shape) - len(key) + key.count(None) + 1
+            axis, spare = axis + spare, 0
     return form_of(form.device, form.dtype, tuple(shape), tuple(strides)), shift
 
 
@@ -146,6 +144,7 @@ def _parsed(tensor: Tensor, key: Sequence[Any]) -> tuple[Tensor, list[Any]]:
         if type(item) in BASIC:
             basic.append(item)
             arrays += [_ALL] * (spare if item is ... else type(item) is not int)
+            spare *= item is not ...
         elif type(item) is bool:
             basic.append(None)
             arrays.append(numpy.zeros(int(item), numpy.int64))
@@ -168,23 +167,6 @@ def __getitem__(self: Tensor, key: Any) -> Tensor:
         return source
     selection = Selection(source, arrays)
     return gather(selection.view, selection.picks, selection.place, selection.trusted)  # type: ignore[return-value]
-
-
-def storable(number: Any, element: DType) -> Any:
-    """A Python number to write into a tensor of that type."""
-    if not isinstance(number, NUMBERS):
-        raise TypeError(f"can't assign a {type(number).__name__} to a tensor of {element}")
-    number = number.item() if isinstance(number, numpy.generic) else number
-    if isinstance(number, complex) and element.kind != "c" and not number.imag:
-        number = number.real
-    fits = element.kind in "cb" or not isinstance(number, complex)
-    if fits and element.is_integer:
-        low, high = element.limits
-        fits = (low or -high) <= number <= high
-        number = (int(number) if low else int(number) % (high + 1)) if fits else number
-    if not fits:
-        raise RuntimeError(f"value {number} cannot be converted to type {element} without overflow")
-    return number
 
 
 def _fill_under_mask(target: Tensor, arrays: list[Any], value: Any) -> bool:
@@ -238,7 +220,7 @@ def _put(target: Tensor, arrays: list[Any], value: Any, accumulate: bool = False
 @method()
 def __setitem__(self: Tensor, key: Any, value: Any) -> None:
     if not isinstance(value, Value):
-        value = storable(value, self._form.dtype)
+        value = fitting(value, self._form.dtype)
     target, arrays = _parsed(self, _items(key))
     require_changeable(target, repeats=bool(arrays) or not isinstance(value, Value) or not value._form.shape)
     if arrays:
