@@ -98,6 +98,7 @@ def test_dropout_is_independent_across_elements_heads_and_calls():
 def test_a_replayed_step_draws_a_new_mask(compiled):
     with on_device(compiled):
         q, k = random(2, 4, 70, 16), random(2, 2, 80, 16)
+        frit.eval(q, k)
         seen = [dropped_probabilities(q, k, 0.3)[0].tolist()]
         before = counts.plans
         seen += [dropped_probabilities(q, k, 0.3)[0].tolist() for _ in range(4)]
