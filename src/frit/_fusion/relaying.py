@@ -1,9 +1,9 @@
 """Keeps data in the order that a library left it in, although the program is promised another.
 
 A convolution has its channels last, and the program gets a relay: a pending copy in C order. This pass makes steps
-read what a relay reads. An elementwise step that does so gets a twin, which works in that same order, and becomes a relay
-of its twin. A copy back to channels last then has nothing to do, so between two convolutions nothing is transposed.
-A relay is computed only for what needs its very bytes.
+read what a relay reads. An elementwise step that does so gets a twin, which works in that same order, and becomes a
+relay of its twin. A copy back to channels last then has nothing to do, so between two convolutions nothing is
+transposed. A relay is computed only for what needs its very bytes.
 """
 
 from copy import copy
@@ -31,6 +31,12 @@ def _through(read: Read, relayed: Read) -> Read | None:
     index = combined(relayed.offset, zip(found, strides))
     strides = [index.stride(axis) if extent > 1 else 0 for axis, extent in enumerate(form.shape)]
     return relayed._replace(form=form.viewed(form.shape, tuple(strides)), offset=index.start)
+
+
+def _is_plain_copy(step: Step) -> bool:
+    """Whether it only rearranges all of a pending step."""
+    read = step.reads[0]
+    return step.op.primitive is COPY and read.form.dtype is step.op.result.dtype and read.source.nbytes == step.nbytes
 
 
 def _fill(step: Step, op: Operation, operands: list[Read | Scalar], result: Form) -> None:
@@ -67,10 +73,7 @@ class Relaying:
             _fill(step, given.op, operands, given.op.result)
             moved = [new for old, new in zip(given.reads, step.reads) if new.source is not self._copies[old.source]]
             whole = [read.form for read in moved if read.form.distinct == given.op.result.size]
-            is_copy = given.op.primitive is COPY and whole and whole[0].dtype is given.op.result.dtype
-            if given.op.primitive is RELAY or (
-                is_copy and whole[0].size * whole[0].dtype.itemsize == moved[0].source.nbytes
-            ):
+            if given.op.primitive is RELAY or (whole and _is_plain_copy(given)):
                 self._relayed[given] = step.reads[0]
             elif whole and isinstance(given.op.primitive, Elementwise):
                 self._give_twin(given, whole[0])

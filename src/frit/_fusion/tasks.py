@@ -43,7 +43,8 @@ class Task:
                     return False
                 derived.add(number)
         store = next(store for store in self.kernel.stores if store.pointer == written)
-        return not store.scatter and self.places_read(read) == {(store.dtype.itemsize, store.place)}
+        is_once = not store.scatter and all(store.place.strides[axis] for axis in self.kernel.axes(Role.OUTER))
+        return is_once and self.places_read(read) == {(store.dtype.itemsize, store.place)}
 
     @cached_property
     def heaviest(self) -> Step:
@@ -79,7 +80,8 @@ def tasks_of(grouping: Grouping, target: Target, target_aligned: bool) -> tuple[
             continue
         for kernel, schedule in scheduled(describe(group, grouping, target_aligned), target, new_scratch):
             reads = list(dict.fromkeys(term.pointer for term in kernel.terms if term.pointer))
-            moved = {pointer: kernel.reach(place) * dtype.itemsize for pointer, dtype, place in kernel.accesses()}
+            reaches = [(kernel.reach(place) * dtype.itemsize, pointer) for pointer, dtype, place in kernel.accesses()]
+            moved = {pointer: nbytes for nbytes, pointer in sorted(reaches)}  # the most, for each
             writes = [store.pointer for store in kernel.stores]
             tasks.append(Task(group, reads, writes, sum(moved.values()), kernel, call_of(kernel, schedule, target)))
     return tasks, sizes

@@ -62,8 +62,8 @@ class Budget:
         self._filled = 0
         self._overdue = False
         self._last_cut: Place | None = None
-        self._library_calls: Memo[Place, ref[Node]] = Memo(256)
-        self._turning_point: Place | None = None
+        self._library_calls: Memo[Operation, dict[Any, ref[Node]]] = Memo(256)  # the latest, by the user's stack
+        self._turning_points: Memo[Operation, Any] = Memo(256)
         self._work = 0  # of the library calls recorded since anything was last computed
         self._is_cut_due = False
         self.postponed = 0  # While this is not 0, a cut at a library call waits for `cut_if_due`.
@@ -75,17 +75,26 @@ class Budget:
         if self._filled > BYTES:
             self.limit = 0
 
+    def _ends_a_turn(self, node: Node) -> bool:
+        """Whether the same call, from the same place, has ever found its predecessor still pending."""
+        op = node.op
+        if op in self._turning_points:
+            return self._turning_points[op] == user_stack()
+        calls = self._library_calls.get(op, {})
+        calls = {stack: call for stack, call in calls.items() if getattr(call(), "buffer", True) is None}
+        stack = user_stack() if calls else None  # It is slow to read, so the first call goes without.
+        if stack in calls:
+            self._turning_points.keep(op, stack)
+            return True
+        self._library_calls.keep(op, calls | {stack: ref(node)})
+        return False
+
     def note_library_call(self, node: Node) -> None:
         """Nothing fuses with a library call, so a loop that makes one can be cut there, at every turn, for free."""
-        place = (node.op, user_stack())
+        op = node.op
         with lock:
-            earlier = self._library_calls.get(place, lambda: None)()
-            if earlier is not None and earlier.buffer is None:
-                self._turning_point = place
-            del earlier
-            self._library_calls.keep(place, ref(node))
-            self._work += node.op.primitive.work(node.op)  # type: ignore[attr-defined]
-            if place == self._turning_point or self._work > WORK:
+            self._work += op.primitive.work(op)  # type: ignore[attr-defined]
+            if self._ends_a_turn(node) or self._work > WORK:
                 if self.postponed:
                     self._is_cut_due = True
                 else:

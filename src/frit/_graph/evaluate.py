@@ -7,6 +7,8 @@ from frit._graph.budget import compute_all
 from frit._graph.faults import raise_faults, unchecked
 from frit._graph.pending import alive, recorded, unconsumed
 from frit._graph.value import Value, locate
+from frit._primitives.elementwise import COPY
+from frit._primitives.node import Node
 from frit._runtime.device import Buffer, lock
 from frit._runtime.devices import opened_devices
 
@@ -28,6 +30,18 @@ def is_computed(value: Value) -> bool:
 def evaluate(values: Iterable[Value]) -> None:
     with lock:
         compute_all([locate(value)[0] for value in values])
+
+
+def _narrowest(node: Node) -> Node:
+    if node.buffer is None and node.op.primitive is COPY and type(source := node.inputs[0]) is Node:
+        return source if source.nbytes < node.op.result.nbytes else node
+    return node
+
+
+def evaluate_but_widening(values: Iterable[Value]) -> None:
+    """One that is only a larger copy of another stays a recipe: whatever reads it then reads less."""
+    with lock:
+        compute_all([_narrowest(locate(value)[0]) for value in values])
 
 
 def synchronize() -> None:

@@ -8,6 +8,7 @@ from weakref import ref
 
 from frit._fusion.holding import EXPANSION, LONGEST_RECIPE
 from frit._primitives.node import Node, computed
+from frit._primitives.relay import RELAY
 from frit._runtime.device import Buffer
 
 SMALL_BYTES = 1 << 20
@@ -18,9 +19,10 @@ _inputs, _result_bytes = attrgetter("inputs"), attrgetter("op.result.nbytes")
 
 
 def alive() -> list[Node]:
-    """The pending nodes, in program order."""
+    """The pending nodes, in program order. A relay whose work is done has only to stay as it is, and is left out."""
     count = len(recorded)  # Other threads may append meanwhile.
-    nodes = [node for node in filter(None, map(call, recorded[:count])) if node.buffer is None]
+    living = filter(None, map(call, recorded[:count]))
+    nodes = [node for node in living if node.buffer is None and not (node.visits and node.op.primitive is RELAY)]
     recorded[:count] = map(ref, nodes)
     return nodes
 
@@ -47,11 +49,12 @@ def storable(nodes: list[Node]) -> list[Node]:
     source_bytes: dict[Node, int] = {}
     runs: dict[Node, int] = {}  # For a node that is left out: how long the run of such nodes is.
     for node in nodes:
+        if (nbytes := node.op.result.nbytes) <= SMALL_BYTES:
+            continue
         sources = _sources(node)
-        sizes = (source.buffer.nbytes if source.buffer else source_bytes.get(source, 0) for source in sources)
-        largest, nbytes = max(sizes, default=0), node.op.result.nbytes
+        largest = max([source_bytes.get(source, source.nbytes) for source in sources], default=0)
         run = 1 + max((runs.get(source, 0) for source in sources), default=0)
-        expands = nbytes > max(SMALL_BYTES, 2 * EXPANSION * largest) and run <= LONGEST_RECIPE
+        expands = nbytes > 2 * EXPANSION * largest and run <= LONGEST_RECIPE
         source_bytes[node] = largest if expands else nbytes
         if expands:
             runs[node] = run

@@ -187,7 +187,8 @@ def where(condition: Any, yes: Any, no: Any, dtype: DType) -> Any:
 def copy(value: V, dtype: DType | None = None, order: Sequence[int] | None = None) -> V:
     """A value with a storage of its own. Where it can, it shares the node until one of the two is written."""
     form = value._form
-    rule = rule_for(COPY, (value,), (dtype or form.dtype,), dtype or form.dtype, order)
+    dtype = dtype or form.dtype
+    rule = _rule(COPY, (form,), (dtype,), dtype, order if order is None else tuple(order))
     if rule.form.dtype is form.dtype and (node := whole_node(value, rule.op.form(0))):
         result = fresh(value._cls, rule.form, node)
         if tape.in_use:

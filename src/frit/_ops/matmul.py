@@ -136,6 +136,11 @@ def _laid_like(form: Form, left: Any, right: Any, turn_left: bool, turn_right: b
     return restrided(turned, _turned, True)
 
 
+@product.gradient("bias")
+def _(gradient: Value) -> Value:
+    return gradient
+
+
 @product.gradient("left")
 def _(gradient: Any, left_form: Form, right: Any, kind: Kind) -> Value:
     if kind.turn_left:
@@ -152,11 +157,6 @@ def _(gradient: Any, left: Any, right_form: Form, kind: Kind) -> Value:
     if kind.turn_right:
         return _laid_like(right_form, gradient, left, True, kind.turn_left, kind)
     return _laid_like(right_form, left, gradient, not kind.turn_left, False, kind)
-
-
-@product.gradient("bias")
-def _(gradient: Value) -> Value:
-    return gradient
 
 
 def matmul(left: V, right: V, dtype: DType, tf32: bool = False) -> V:

@@ -1,18 +1,38 @@
 """Runs the backward pass for tensors, and hands the gradients over."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from frit._graph.evaluate import evaluate
+from frit._graph.evaluate import evaluate_but_widening
 from frit._graph.value import Value
 from frit._ops.autograd import backward as engine
 from frit._ops.autograd.tape import Origin, origin_of, switched
-from frit._ops.elementwise import compute_in, copy, full
-from frit._ops.operand import as_class
-from frit._primitives.form import Form
+from frit._ops.elementwise import full
+from frit._ops.operand import Operand
+from frit.torch import _tensor_hooks
 from frit.torch._arguments import require_tensor, same_device
-from frit.torch._inplace import put
+from frit.torch._gradient import accumulate, own
 from frit.torch._tensor import Tensor
+
+
+class _Passes(threading.local):
+    kind: type[engine.Pass] = engine.Pass  # `detect_anomaly` puts in another.
+    is_partial = False  # whether the pass that is running is after the gradients of certain inputs only
+
+
+passes = _Passes()
+
+
+def _run(
+    seeds: list[tuple[Origin, Value]], wanted: Collection[Origin] | None, retain: bool | None, create_graph: bool
+) -> dict[Origin, Operand]:
+    _tensor_hooks.follow_retained()
+    before, passes.is_partial = passes.is_partial, wanted is not None
+    try:
+        return engine.backward(seeds, wanted, create_graph if retain is None else retain, create_graph, passes.kind)
+    finally:
+        passes.is_partial = before
 
 
 def _listed(given: Any) -> list[Any]:
@@ -48,23 +68,6 @@ def _origins(inputs: Sequence[Tensor]) -> list[Any]:
     return origins
 
 
-def _own(gradient: Value, form: Form) -> Tensor:
-    """With a storage of its own, lying as the form does."""
-    order = range(len(form.shape)) if form.contiguous or form.overlaps else form.memory_order()
-    return as_class(Tensor, copy(gradient, None, order))
-
-
-def _accumulate(tensor: Tensor, gradient: Value, create_graph: bool) -> Tensor:
-    total = tensor._grad
-    if total is None:
-        total = tensor._grad = _own(gradient, tensor._form)
-    elif create_graph:
-        total = tensor._grad = compute_in(total._form.dtype, "add", total, gradient)
-    else:
-        put(total, compute_in(total._form.dtype, "add", total, gradient))
-    return total
-
-
 def backward(
     tensors: Any,
     grad_tensors: Any = None,
@@ -73,17 +76,38 @@ def backward(
     *,
     inputs: Any = None,
 ) -> None:
-    outputs, retain = _listed(tensors), create_graph if retain_graph is None else retain_graph
+    outputs = _listed(tensors)
     receivers = None if inputs is None else dict(zip(_origins(inputs := _listed(inputs)), inputs))
-    found = engine.backward(_seeds(outputs, grad_tensors), receivers, retain, create_graph)
-    totals = []
+    found = _run(_seeds(outputs, grad_tensors), receivers, retain_graph, create_graph)
+    totals, heard = [], []
     with switched(create_graph):
         for origin in list(found):
-            tensor, gradient = origin.value() if receivers is None else receivers[origin], found.pop(origin)  # type: ignore[attr-defined]
-            if tensor is not None and tensor._origin is origin:
-                totals.append(_accumulate(tensor, gradient, create_graph))
+            leaf: Any = origin if type(origin) is engine.Leaf else None
+            tensor, gradient = leaf.value() if receivers is None else receivers[origin], found.pop(origin)
+            if tensor is not None and tensor._origin is origin and (leaf or not _tensor_hooks.is_retained(tensor)):
+                totals.append(accumulate(tensor, gradient))
+                if leaf and leaf.listeners:
+                    heard += [(listener, tensor) for listener in leaf.listeners.values()]
             del gradient
-    evaluate([*outputs, *totals])
+        evaluate_but_widening([*outputs, *totals])
+        del totals
+        for listener, tensor in heard:
+            listener(tensor)
+
+
+def _batched(outputs: list[Tensor], inputs: list[Tensor], batches: list[Tensor], **options: Any) -> tuple[Any, ...]:
+    """One pass for each gradient in the batch."""
+    from frit.torch._functions.joining import stack
+
+    counts = {len(require_tensor(batch, "grad", "grad_outputs")) for batch in batches}
+    if len(counts) != 1:
+        raise RuntimeError(f"expected one batch size for all of grad_outputs, got {sorted(counts)}")
+    count, retain = counts.pop(), options.pop("retain_graph")
+    rows = [
+        grad(outputs, inputs, [batch[row] for batch in batches], retain if row == count - 1 else True, **options)  # type: ignore[index]
+        for row in range(count)
+    ]
+    return tuple(None if column[0] is None else stack(column) for column in zip(*rows))
 
 
 def grad(
@@ -97,15 +121,23 @@ def grad(
     is_grads_batched: bool = False,
     materialize_grads: bool = False,
 ) -> tuple[Any, ...]:
-    if is_grads_batched:
-        raise NotImplementedError("frit's autograd.grad lacks is_grads_batched")
     if materialize_grads and allow_unused is False:
         raise ValueError("Expected allow_unused to be True or not passed when materialize_grads=True")
-    origins, retain = _origins(_listed(inputs)), create_graph if retain_graph is None else retain_graph
-    found = engine.backward(_seeds(_listed(outputs), grad_outputs), origins, retain, create_graph)
+    outputs, inputs = _listed(outputs), _listed(inputs)
+    if is_grads_batched:
+        options = {"create_graph": create_graph, "allow_unused": allow_unused, "materialize_grads": materialize_grads}
+        return _batched(outputs, inputs, _listed(grad_outputs), retain_graph=retain_graph, **options)
+    origins = _origins(inputs)
+    found = _run(_seeds(outputs, grad_outputs), origins, retain_graph, create_graph)
     if not (allow_unused or materialize_grads) and not all(origin in found for origin in origins):
         raise RuntimeError("One of the differentiated Tensors appears to not have been used in the graph")
-    if materialize_grads:
-        found = {origin: full(Tensor, origin.form.viewed(origin.form.shape), 0) for origin in origins} | found  # type: ignore[assignment]
+
+    def handed_over(origin: Origin) -> Tensor | None:
+        if origin in found:
+            return own(found[origin], origin.form)
+        if not materialize_grads:
+            return None
+        return full(Tensor, origin.form.viewed(origin.form.shape), 0).requires_grad_(create_graph)
+
     with switched(create_graph):
-        return tuple(_own(found[origin], origin.form) if origin in found else None for origin in origins)
+        return tuple(map(handed_over, origins))

@@ -66,6 +66,8 @@ class Grouping:
             return self._required[step]
         if stands_alone(step):
             return f"{step.op.primitive.name} ends a kernel"
+        if self._profit.crowded >> step.number & 1:
+            return "it is one of many reductions in one expression"
         if not all(group.can_compute(step, index) for group, index in uses):
             return "its user runs over axes that cannot be mapped to its own"
         if step.op.primitive is CHECK and not any(
@@ -95,19 +97,22 @@ class Grouping:
     def _fits(self, group: Group, step: Step, index: Index) -> bool:
         if isinstance(group.last.op.primitive, Opaque) or self._profit.is_full(group, step):
             return False
-        if not (group.can_store(step, index) and group.can_compute(step, index)):
+        fold, folded = self._profit.fold.get(step), group.shape(Role.FOLDED)
+        if not (group.can_store(step, index, fold) and group.can_compute(step, index)):
             return False
-        fold = self._profit.fold.get(step)
+        if folded and self._profit.spread[step] - {folded}:  # Its own reductions would need kernels of their own.
+            return False
         return fold is None or self._profit.suits_fold(group, fold, index)
 
     def _existing_home(self, step: Step, uses: list[Use]) -> Use | None:
         """The first kernel that needs the step can store it on the way. So can an earlier one that reads the same."""
         first = self._first_user.get(step)
-        there = [use for use in uses if use[0] is first]
+        there = [use for use in uses if use[0] is first and not self._profit.crowded >> step.number & 1]
+        reads = self._profit.reads[step] & ~(self._profit.singles if step.nbytes > 8 else 0)
         if len(there) == 1 and step not in self._loaded_by(there[0][0]) and self._fits(there[0][0], step, there[0][1]):
             return there[0]
         for group in self.groups[: -SIBLINGS_TRIED - 1 : -1]:
-            if (first is None or group.position < first.position) and group.reads & self._profit.reads[step]:
+            if (first is None or group.position < first.position) and group.reads & reads:
                 index = group.place_for(step)
                 if index is not None and not group.last.writes and self._fits(group, step, index):
                     return group, index

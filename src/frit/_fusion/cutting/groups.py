@@ -86,8 +86,10 @@ class Group:
                 return counting(self.axes(*roles), self.extents)
         return None
 
-    def can_store(self, step: Step, index: Index) -> bool:
-        options = (self.axes(Role.OUTER), self.axes(Role.OUTER, Role.FOLDED))
+    def can_store(self, step: Step, index: Index, fold: Step | None) -> bool:
+        """`fold` is the long reduction that the step finishes, which may turn outer axes into folded ones."""
+        folding = (fold and self.folding_axes(fold, index)) or ()
+        options = ([axis for axis in self.axes(Role.OUTER) if axis not in folding], self.axes(Role.OUTER, Role.FOLDED))
         return any(covers(index, axes, self.extents, step.op.result.size) for axes in options)
 
     def folding_axes(self, step: Step, index: Index) -> list[int] | None:

@@ -5,10 +5,12 @@ from math import prod
 from frit._fusion.cutting.groups import Group, Role, folded_shape, is_long, stands_alone
 from frit._fusion.cutting.index import Index
 from frit._fusion.graph import Step
+from frit._primitives.form import Shape
 from frit._primitives.reduction import Reduction
 from frit._runtime.device import Target
 
 ACCESS = 6  # a load or a store
+GPU_BYTE = 8  # what a GPU can compute in the time that one byte takes to or from its memory
 SHARED_BY = 8  # A thread or a vector computes a broadcast value once for about this many elements.
 FEW = 4  # An outer axis this short is unrolled, so what does not vary along it is computed once.
 REPEAT_CUT = 320  # Past this cost, a kernel ends where its last operation recurs, so a long loop reuses one kernel.
@@ -16,6 +18,7 @@ MOST_COST = 2000
 MOST_ARGUMENTS = 320  # CUDA takes 4 KB of them.
 MOST_COPIES = 200  # of one expression in a kernel, weighted by its cost
 MOST_WRITTEN_OUT = 64
+MOST_JOINED = 4  # When more long reductions meet in one number, each gets a kernel, and those can be batched.
 HUGE_BYTES = 1 << 20
 LONGEST_SOLO_ROW = 1 << 15  # A longer row is left to one program only if there are rows enough for the whole device.
 
@@ -39,27 +42,43 @@ class Profit:
         self.cost: dict[Step, float] = {}
         self.reads: dict[Step, int] = {}  # a bit for each step on the way
         self.source_bytes: dict[Step, int] = {}
+        self.loaded: dict[Step, float] = {}  # the bytes read for one element
+        self.spread: dict[Step, set[Shape]] = {}  # the folded shapes of the long reductions that a step broadcasts
         self.fold: dict[Step, Step] = {}  # the long reduction, of the same size, that a step finishes
+        self.singles = sum(1 << step.number for step in steps if step.nbytes <= 8)  # not worth sharing a kernel for
+        self.crowded = 0  # a bit for each long reduction that meets too many others
+        meeting: dict[Step, int] = {}
         for step in steps:
             if step.leaf:
                 continue
-            cost, reads, source_bytes = 0.0, 0, 0
+            cost, reads, source_bytes, folds = 0.0, 0, 0, 0
+            loaded, spread = 0.0, set()
             for source, read in dict(zip(sources[step], step.reads)).items():
                 share = read.form.distinct / read.form.size
                 reads |= 1 << source.number
                 if source.leaf or source in stored or is_long(source) or stands_alone(source):
                     cost += ACCESS * share
+                    loaded += read.form.dtype.itemsize * share
                     source_bytes = max(source_bytes, source.nbytes)
                 else:
                     cost += self.cost[source] * max(share, 1 / SHARED_BY)
+                    loaded += self.loaded[source] * share
+                    spread |= self.spread[source]
                     reads |= self.reads[source]
                     source_bytes = max(source_bytes, self.source_bytes[source])
                 if source in self.fold and source.op.result.size == step.op.result.size:
                     self.fold[step] = self.fold[source]
+                    folds |= meeting[source]
+                elif source in self.fold and source not in stored:
+                    spread.add(folded_shape(self.fold[source]))
             if is_long(step):
-                self.fold[step] = step
+                self.fold[step], folds = step, 1 << step.number
+            meeting[step] = folds
+            if step.op.result.size == 1 and folds.bit_count() > MOST_JOINED:
+                self.crowded |= folds
             self.cost[step] = min((cost + step.op.primitive.cost) * unrolled_count(step), MOST_COST)
             self.reads[step], self.source_bytes[step] = reads, source_bytes
+            self.loaded[step], self.spread[step] = loaded * unrolled_count(step), spread
 
     def is_full(self, group: Group, step: Step) -> bool:
         if group.cost > MOST_COST or group.arguments > MOST_ARGUMENTS:
@@ -104,6 +123,10 @@ class Profit:
             return None
         if len(uses) > 1 and len(uses) * cost > MOST_COPIES:
             return "it is needed at too many places"
+        if self.target.lanes > 1:
+            storing = GPU_BYTE * step.op.result.dtype.itemsize * (1 + len(uses))
+            if (repeats - 1) * (cost + GPU_BYTE * self.loaded[step]) <= storing:
+                return None
         if cost > ACCESS + 2 and (repeats - 1) * cost > ACCESS * (1 + len(uses)) + self._launch() / size:
             return "recomputing it at each use would cost more than storing it"
         return None

@@ -102,7 +102,8 @@ class _Scheduler:
             return 1024
         if self.kernel.size(Role.OUTER, Role.FOLDED) <= 1 << 16:  # Too little to fill the device otherwise.
             return 128
-        widest = max(dtype.itemsize for _, dtype, _ in self.kernel.accesses())
+        accesses = [(self.kernel.reach(place), dtype.itemsize) for _, dtype, place in self.kernel.accesses()]
+        widest = max(itemsize for reach, itemsize in accesses if 64 * reach >= max(accesses)[0])
         return 256 if self.cost > 600 else 512 if self.cost > 100 else 1024 if widest >= 4 else 2048
 
     def elementwise(self) -> Schedule:
@@ -116,7 +117,7 @@ class _Scheduler:
             self.blocks[across] = _bucket(self.extents[across], 32 if self.gpu else 16)
             return self._done([across, inner], 8)
         if rest:
-            self.blocks[inner] = _bucket(self.extents[inner], *((32, 128) if self.gpu else (128, 1024)))
+            self.blocks[inner] = _bucket(self.extents[inner], *((32, 64, 128) if self.gpu else (128, 1024)))
             self.blocks[inner] *= self._fill(rest, max(room // self.blocks[inner], 1))
         else:
             self._fill([inner], room)
@@ -162,7 +163,9 @@ class _Scheduler:
             if extent <= SHORT:
                 self._fill(self.folded, 256 // self.blocks[inner])
             return self._done([inner], pieces=self._pieces(256))
-        self.blocks[inner] = _bucket(extent, 32, 256 if shared else 128)
+        self.blocks[inner] = _bucket(extent, *((32, 256) if shared else (32, 64, 128)))
+        if outer_size <= 1024 and any(term.kind == "merge" for term in self.kernel.terms):
+            self.blocks[inner] = _bucket(extent, 8)  # A join of pieces is not split again, so it shares out these.
         if outer_size >= 1 << 17 or (shared and extent > 32):
             self._fill(rest, max((256 if shared else 512) // self.blocks[inner], 1))
         else:

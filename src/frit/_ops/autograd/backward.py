@@ -1,6 +1,6 @@
 """The backward pass. It goes through the tape from the latest origin to the earliest, so nothing recurses."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from heapq import heappop, heappush
 from typing import Any
@@ -17,19 +17,23 @@ from frit._primitives.form import Form, Shape
 
 
 class Leaf(Origin):
-    """Where the tape starts. `value` gives the value, or None once the program has dropped it."""
+    """Where the tape starts. `value` gives the value, or None once the program has dropped it.
 
-    __slots__ = ("value",)
+    `listeners` are for a door to call once it has handed the gradient over.
+    """
+
+    __slots__ = ("listeners", "value")
     name = "leaf"
 
     value: "ref[Value]"
+    listeners: dict[int, Callable[[Any], None]]
 
 
 def start_tracking(value: Value) -> Leaf:
     tape.in_use = True
     storage_of(value)
     leaf = Leaf(value._form, ())
-    leaf.value = ref(value)
+    leaf.value, leaf.listeners = ref(value), {}
     value._origin, value._base = leaf, None
     return leaf
 
@@ -44,11 +48,16 @@ def _broadcast_axes(given: Shape, shape: Shape) -> tuple[tuple[int, ...], Shape]
 
 
 def fitted(gradient: Value, form: Form) -> Operand:
-    """With the shape and dtype of a value that was broadcast and converted on its way into an operation."""
-    gradient, given = operand(gradient), gradient._form.shape
-    if given == form.shape:
-        return gradient.to(form.dtype)
-    axes, shape = _broadcast_axes(given, form.shape)
+    """With the shape and dtype of a value that was broadcast and converted on its way into an operation.
+
+    A half type is left for the last moment to be widened, since a cut would store the wider copy.
+    """
+    given = gradient._form
+    gradient = gradient if type(gradient) is Operand else operand(gradient)
+    if given.shape == form.shape:
+        is_enough = given.dtype is form.dtype or (given.dtype.is_half and not form.dtype.is_half)
+        return gradient if is_enough else gradient.to(form.dtype)
+    axes, shape = _broadcast_axes(given.shape, form.shape)
     return (gradient.sum(axes) if axes else gradient).to(form.dtype).reshape(shape).broadcast(form.shape)
 
 
@@ -67,7 +76,7 @@ def _leading_to(wanted: Collection[Origin], roots: Iterable[Origin]) -> set[Orig
     return leading
 
 
-class _Pass:
+class Pass:
     def __init__(self) -> None:
         self.queue: list[tuple[int, Origin]] = []
         self.totals: dict[Origin, Any] = {}
@@ -87,13 +96,15 @@ class _Pass:
         if isinstance(gradient, Piece):
             self.pieces.setdefault(origin, []).append(gradient)
         else:
-            self.totals[origin] = _sum(total, fitted(gradient, origin.form))
+            self.totals[origin] = _sum(total, fitted(gradient, origin.form), origin.form)
 
     def take(self) -> tuple[Origin, Any]:
         origin = heappop(self.queue)[1]
         gradient = self.totals.pop(origin)
         if origin in self.pieces:
-            gradient = _sum(gradient, joined(self.pieces.pop(origin)))
+            gradient = _sum(gradient, joined(self.pieces.pop(origin)), origin.form)
+        if type(gradient) is Operand and gradient._form.dtype is not origin.form.dtype:
+            gradient = gradient.to(origin.form.dtype)
         for hook in tuple(origin.hooks or ()):
             changed = hook(gradient)
             if changed is not None:
@@ -112,19 +123,23 @@ class _Pass:
                     self.add(source, found)  # type: ignore[arg-type]
 
 
-def _sum(total: Operand | None, gradient: Operand) -> Operand:
-    return gradient if total is None else compute_in(gradient.dtype, "add", total, gradient)
+def _sum(total: Operand | None, gradient: Operand, form: Form) -> Operand:
+    return gradient if total is None else compute_in(form.dtype, "add", total, gradient)
 
 
 def backward(
-    outputs: Sequence[tuple[Origin, Value]], wanted: Collection[Origin] | None, retain: bool, create_graph: bool
+    outputs: Sequence[tuple[Origin, Value]],
+    wanted: Collection[Origin] | None,
+    retain: bool,
+    create_graph: bool,
+    kind: type[Pass] = Pass,
 ) -> dict[Origin, Operand]:
     """From the gradients of some origins, those of the wanted ones that they depend on, or else of every such leaf.
 
     They are pending, in the order in which to compute them so that saved values are freed early. They may share memory.
     """
     leading = None if wanted is None else _leading_to(wanted, [origin for origin, _ in outputs])
-    wanted, state, found = set(wanted or ()), _Pass(), {}
+    wanted, state, found = set(wanted or ()), kind(), {}
     budget.postponed += 1  # A cut inside a rule would part operations that could fuse.
     try:
         with switched(create_graph):
