@@ -1,0 +1,1 @@
+"""The loader's parts. Programs import some of them by these paths."""
