@@ -17,13 +17,15 @@ from frit._primitives.reduction import REDUCTIONS, SCANS, Fold, Scan
 def _rule_of(*primitives: Fold) -> Callable[[Callable[..., Any]], None]:
     def define(rule: Callable[..., Any]) -> None:
         for primitive in primitives:
-            FOLDS[primitive] = Gradients(primitive.name, ("x", "axis" if isinstance(primitive, Scan) else "axes"))
+            kind, where = ("scan", "axis") if isinstance(primitive, Scan) else ("reduce", "axes")
+            FOLDS[primitive] = Gradients(f"{kind}_{primitive.name}", ("x", where))
             FOLDS[primitive].gradient("x")(rule)
 
     return define
 
 
-def _kept(value: Operand, shape: Shape, axes: tuple[int, ...]) -> Operand:
+def unfolded(value: Operand, shape: Shape, axes: tuple[int, ...]) -> Operand:
+    """A reduction's result with the folded axes in place, so that it broadcasts to the input's shape."""
     return value.reshape([1 if axis in axes else extent for axis, extent in enumerate(shape)])
 
 
@@ -42,14 +44,14 @@ def _shifted(value: Operand, by: int) -> Operand:
 
 @_rule_of(REDUCTIONS["add"])
 def _(gradient: Operand, x_form: Form, axes: tuple[int, ...]) -> Operand:
-    return _kept(gradient, x_form.shape, axes)
+    return unfolded(gradient, x_form.shape, axes)
 
 
 @_rule_of(*(REDUCTIONS[name] for name in ("maximum", "minimum", "fmax", "fmin")))
 def _(gradient: Operand, x: Operand, axes: tuple[int, ...], result: Operand) -> Operand:
-    extreme = _kept(result, x.shape, axes)
+    extreme = unfolded(result, x.shape, axes)
     chosen = x.equals(extreme) | (x.call("isnan") & extreme.call("isnan"))
-    return chosen.where(_kept(gradient, x.shape, axes) / chosen.sum(axes, keepdims=True), 0)
+    return chosen.where(unfolded(gradient, x.shape, axes) / chosen.sum(axes, keepdims=True), 0)
 
 
 @_rule_of(REDUCTIONS["multiply"])
@@ -63,7 +65,7 @@ def _(gradient: Operand, x: Operand, axes: tuple[int, ...]) -> Operand:
     rows, last = moved.reshape((*moved.shape[: len(rest)], prod(moved.shape[len(rest) :]))), len(rest)
     before, after = scan("multiply", rows, last, x.dtype.working), _from_the_end("multiply", rows, last)
     others = (_shifted(before, 1) * _shifted(after, -1)).reshape(moved.shape)
-    return _kept(gradient, x.shape, axes) * others.permute([order.index(axis) for axis in range(len(order))])
+    return unfolded(gradient, x.shape, axes) * others.permute([order.index(axis) for axis in range(len(order))])
 
 
 @_rule_of(SCANS["add"])

@@ -44,9 +44,10 @@ def _real_or(primitive: Elementwise, composed: Callable[[Operand], Operand]) -> 
     return lambda input: other(input) if input._form.dtype.kind == "c" else real(input)
 
 
-for _name in ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "reciprocal", "sin", "cos", "tan", "sinh", "cosh", "tanh"]:
+for _name in ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "reciprocal"):
     _define(Pointwise(_name, floating=True), _name)
 for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):
+    _define(Pointwise(_name, floating=True), _name)
     _define(Pointwise(f"arc{_name}", floating=True), f"a{_name}", f"arc{_name}")
 for _name in ("deg2rad", "rad2deg"):
     _define(Pointwise(_name, floating=True, kinds="f"), _name)
