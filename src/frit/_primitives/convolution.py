@@ -6,6 +6,7 @@ Forms have those axes, as in PyTorch. In memory, images and features have their 
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
@@ -56,7 +57,7 @@ class Problem(NamedTuple):
 
     @property
     def is_large(self) -> bool:
-        """A smaller one takes a GPU microseconds, which repay neither lost precision nor cuDNN's seconds of planning."""
+        """A smaller one takes a GPU microseconds, which repay neither lost precision nor cuDNN's planning."""
         return self.work >= LARGE_WORK
 
     @property
@@ -75,11 +76,16 @@ def _matrices(grouped: Array, where: tuple[slice, ...]) -> Array:
     return grouped[:, :, *where].reshape(len(grouped), -1, grouped.shape[-1])
 
 
+@lru_cache(1024)
+def _work(op: Operation) -> int:
+    return int(op.parameter.work)
+
+
 class Convolution(Opaque):
     """The parameter is a Problem."""
 
     def work(self, op: Operation) -> int:
-        return int(op.parameter.work)
+        return _work(op)
 
     def _own_routine(self, op: Operation) -> Callable[..., None]:
         raise NotImplementedError

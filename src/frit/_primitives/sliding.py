@@ -24,6 +24,11 @@ class Slide(NamedTuple):
     def span(self) -> int:
         return (self.taps - 1) * self.dilation + 1
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether its only window is the axis."""
+        return self.windows == 1 and self.taps == self.span == self.extent and not self.padding
+
     def positions(self) -> Array:
         """Of each tap of each window; -1 outside the axis."""
         found = numpy.arange(self.windows)[:, None] * self.stride + numpy.arange(self.taps) * self.dilation
@@ -54,7 +59,11 @@ class Shares(NamedTuple):
     @property
     def taps(self) -> int:
         """Of the longest window."""
-        return (self.extent + self.windows - gcd(self.extent, self.windows) - 1) // self.windows + 1
+        return (self.extent + self.windows - gcd(self.extent, self.windows) - 1) // max(self.windows, 1) + 1
+
+    @property
+    def is_whole(self) -> bool:
+        return self.windows == 1
 
     def positions(self) -> Array:
         """Of each tap of each window; -1 past its end."""

@@ -9,6 +9,7 @@ from frit._graph.value import V, Value, view
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import switched, taping
 from frit._ops.fused import fused
+from frit._ops.nn.channels import along_axis
 from frit._ops.operand import Operand
 from frit._ops.update import overwrite
 
@@ -20,7 +21,7 @@ def _others(x: Operand) -> tuple[int, ...]:
 
 
 def _along(vector: Operand, x: Operand) -> Operand:
-    return vector.reshape((*vector.shape, *[1] * (len(x.shape) - 2)))
+    return along_axis(vector, 1, len(x.shape))
 
 
 @fused
@@ -30,18 +31,15 @@ def _guess(x: Operand) -> Operand:
 
 
 @fused
-def _correction(x: Operand, guess: Operand) -> Operand:
-    return (x - _along(guess, x)).mean(_others(x))
+def _mean(x: Operand, guess: Operand) -> Operand:
+    return guess + (x - _along(guess, x)).mean(_others(x))
 
 
 @fused
-def _variance(x: Operand, guess: Operand, correction: Operand) -> Operand:
-    return (((x - _along(guess, x)) ** 2).mean(_others(x)) - correction**2).call("maximum", 0)
-
-
-@fused
-def _sum(a: Operand, b: Operand) -> Operand:
-    return a + b
+def _variance(x: Operand, guess: Operand) -> Operand:
+    """Fusion finds its first sum to be the mean's, and works out both in one pass."""
+    deviations = x - _along(guess, x)
+    return ((deviations**2).mean(_others(x)) - deviations.mean(_others(x)) ** 2).call("maximum", 0)
 
 
 @fused
@@ -52,8 +50,7 @@ def _inverse_deviation(variance: Operand, eps: float) -> Operand:
 def _moments(x: Value) -> tuple[Any, Any]:
     with switched(False):  # The moments do not depend on it.
         guess = _guess(x)
-    correction = _correction(x, guess)
-    return _sum(guess, correction), _variance(x, guess, correction)
+    return _mean(x, guess), _variance(x, guess)
 
 
 @fused
@@ -75,18 +72,20 @@ def _bias_gradient(gradient: Operand) -> Operand:
 
 @fused
 def _weight_gradient(gradient: Operand, x: Operand, mean: Operand, inverse: Operand) -> Operand:
-    return (gradient * (x - _along(mean, x))).sum(_others(x)) * inverse
+    return (gradient * (x - _along(mean, x)) * _along(inverse, x)).sum(_others(x))
 
 
 @fused
 def _input_gradient(
     gradient: Operand, x: Operand, weight: Operand | None, mean: Operand, inverse: Operand, *sums: Operand
 ) -> Operand:
+    scale = inverse if weight is None else inverse * weight
     if sums:
-        share = x.shape[1] / x._form.size
-        by_weight, by_bias = sums[0] * inverse * share, sums[1] * share
-        gradient = gradient - _along(by_bias, x) - (x - _along(mean, x)) * _along(by_weight, x)
-    return (gradient * _along(inverse if weight is None else inverse * weight, x)).to(x.dtype)
+        # Fusion joins two sums over the same data only if they are stored as they are.
+        count = x._form.size // max(x.shape[1], 1)
+        gradient = gradient * count - _along(sums[1], x) - (x - _along(mean, x)) * _along(sums[0] * inverse, x)
+        scale = scale / count
+    return (gradient * _along(scale, x)).to(x.dtype)
 
 
 @batch_norm.gradient("x", "weight", "bias")

@@ -7,6 +7,7 @@ from frit._dtypes import DType
 from frit._graph.record import record
 from frit._graph.value import V, view
 from frit._ops.elementwise import RULES_KEPT, copy, laid_out
+from frit._ops.operand import Operand
 from frit._primitives.form import Form, Shape
 from frit._primitives.relay import relay_of
 from frit._runtime.device import Device
@@ -44,3 +45,8 @@ def handed_over(value: V, channels_last: bool) -> V:
         return value
     op = _relay(value._form)
     return view(value, op.result) if value._form.contiguous else record(value._cls, op, (value,))
+
+
+def along_axis(vector: Operand, axis: int, rank: int) -> Operand:
+    """So that it broadcasts along that axis of a value with that many."""
+    return vector.reshape((*vector.shape, *[1] * (rank - 1 - axis)))

@@ -7,7 +7,7 @@ from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy, full, laid_out
 from frit._ops.fused import fused
 from frit._ops.library import issue
-from frit._ops.nn.channels import arranged, block_of, channels_last_form, channels_last_order, handed_over
+from frit._ops.nn.channels import along_axis, arranged, block_of, channels_last_form, channels_last_order, handed_over
 from frit._ops.operand import Operand, operand
 from frit._ops.positions import iota
 from frit._primitives.convolution import FEATURES, FILTERS, IMAGES, Filtering, Problem
@@ -133,7 +133,7 @@ def _channels(value: Operand, first: int, count: int) -> Operand:
 @fused
 def _with_fourth_channel(colours: Operand) -> Operand:
     rank = len(colours.shape)
-    channel = iota(Operand, 4, colours.device).reshape((4, *[1] * (rank - 2)))
+    channel = along_axis(iota(Operand, 4, colours.device), 1, rank)
     widened: Any = 0
     for place in range(3):
         widened = channel.equals(place).where(_channels(colours, place, 1), widened)

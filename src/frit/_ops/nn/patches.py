@@ -9,6 +9,7 @@ from typing import Any
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy
 from frit._ops.fused import fused
+from frit._ops.nn.channels import along_axis
 from frit._ops.operand import Operand
 from frit._ops.positions import gather, iota
 from frit._primitives.pooling import extents_of, windows_of
@@ -16,7 +17,7 @@ from frit._primitives.sliding import Slide
 
 
 def _counting(count: int, axis: int, rank: int, like: Operand) -> Operand:
-    return iota(Operand, count, like.device).reshape((count, *[1] * (rank - 1 - axis)))
+    return along_axis(iota(Operand, count, like.device), axis, rank)
 
 
 @differentiable

@@ -12,15 +12,13 @@ from frit._ops.autograd.tape import is_tracked, switched
 from frit._ops.elementwise import RULES_KEPT, copy
 from frit._ops.fused import fused
 from frit._ops.library import Packing, issue, part
-from frit._ops.nn.channels import arranged, block_of, channels_last_form, handed_over
+from frit._ops.nn.channels import along_axis, arranged, block_of, channels_last_form, handed_over
 from frit._ops.operand import Operand
 from frit._ops.positions import iota
 from frit._primitives.form import Form, Shape
 from frit._primitives.node import Operation, operation_of
 from frit._primitives.pooling import MAXIMUM, SPREAD, SUM, Axes, Maxima, WindowSum, extents_of, windows_of
 from frit._primitives.sliding import Shares, Slide
-
-Divisor = bool | int  # whether padding counts among a window's elements, or what to divide by instead
 
 
 def _pooled_form(form: Form, dtype: DType, positions: Shape) -> Form:
@@ -37,7 +35,7 @@ def _summing(
 
 
 def _summed(primitive: WindowSum, source: V, choices: Value | None, axes: Axes, dtype: DType, last: bool) -> V:
-    op, form = _summing(primitive, source._form, choices and choices._form, axes, dtype)
+    op, form = _summing(primitive, source._form, None if choices is None else choices._form, axes, dtype)
     rest = () if choices is None else (choices,)
     return handed_over(issue(source._cls, op, (arranged(source, op.form(0)), *rest), form), last)
 
@@ -94,7 +92,7 @@ def window_maxima(images: V, axes: Axes, channels_last: bool, with_positions: bo
 def _lengths(axis: Slide | Shares, counts_padding: bool, like: Operand) -> Any:
     """Of the windows along one axis: a number if they are all alike."""
     if isinstance(axis, Shares):
-        if axis.extent % axis.windows == 0:
+        if not axis.windows or axis.extent % axis.windows == 0:
             return axis.taps
         starts = iota(Operand, axis.windows, like.device) * axis.extent
         return (starts + (axis.extent + axis.windows - 1)) // axis.windows - starts // axis.windows
@@ -107,19 +105,17 @@ def _lengths(axis: Slide | Shares, counts_padding: bool, like: Operand) -> Any:
 
 @differentiable
 @fused
-def _averaged(sums: Operand, axes: Axes, divisor: tuple[str, int], dtype: DType) -> Operand:
-    kind, count = divisor
-    for place, axis in enumerate(axes if kind != "given" else ()):
-        lengths = _lengths(axis, kind == "padded", sums)
-        count *= (
-            lengths if isinstance(lengths, int) else lengths.reshape((axis.windows, *[1] * (len(axes) - 1 - place)))
-        )
+def _averaged(sums: Operand, axes: Axes, counts_padding: bool, divisor: int | None, dtype: DType) -> Operand:
+    count: Any = divisor or 1
+    for place, axis in enumerate(() if divisor else axes):
+        lengths = _lengths(axis, counts_padding, sums)
+        count *= lengths if isinstance(lengths, int) else along_axis(lengths, place, len(axes))
     return (sums / count).to(dtype)
 
 
 @_averaged.gradient("sums")
-def _(gradient: Operand, sums_form: Form, axes: Axes, divisor: tuple[str, int]) -> Any:
-    return _averaged(gradient, axes, divisor, sums_form.dtype)
+def _(gradient: Operand, sums_form: Form, axes: Axes, counts_padding: bool, divisor: int | None) -> Any:
+    return _averaged(gradient, axes, counts_padding, divisor, sums_form.dtype)
 
 
 @differentiable
@@ -134,15 +130,10 @@ def _(gradient: Operand, images_form: Form) -> Operand:
 
 
 def window_means(
-    images: V, axes: Axes, channels_last: bool, counts_padding: bool = False, divisor: int | None = None
-) -> V:
+    images: Value, axes: Axes, channels_last: bool, counts_padding: bool = False, divisor: int | None = None
+) -> Any:
+    """A `divisor` takes the place of each window's count of elements."""
+    if divisor is None and all(axis.is_whole for axis in axes):  # A reduction fuses with what comes before it.
+        return _global_mean(images)
     dtype = images._form.dtype
-    is_global = all(
-        axis.windows == 1 and (axis.taps, *axis[4:5]) in ((axis.extent,), (axis.extent, 0)) for axis in axes
-    )
-    if is_global and divisor is None:  # A reduction fuses with what comes before it.
-        means: V = _global_mean(images)
-        return means
-    kind = ("given", divisor) if divisor else ("padded" if counts_padding else "inside", 1)
-    means = _averaged(_gathered(images, None, axes, dtype.working, channels_last), axes, kind, dtype)
-    return means
+    return _averaged(_gathered(images, None, axes, dtype.working, channels_last), axes, counts_padding, divisor, dtype)

@@ -127,7 +127,7 @@ def _convolution(
         images is input,
         flags.cudnn_enabled,
         flags.cudnn_tf32,
-        flags.deterministic,
+        flags.deterministic or flags.cudnn_deterministic,
     )
     result: Tensor = (convolve if extra is None else transposed_convolution)(images, weight, bias, setup)
     return result if images is input else unbatched(result)
