@@ -12,6 +12,8 @@ def _choice(variable: str, *choices: str) -> str:
 
 
 class Settings:
+    ordered_sums = False  # whether a program has ruled out floating-point atomics, which add in any order
+
     @cached_property
     def device(self) -> str | None:
         return os.environ.get("FRIT_DEVICE") or None

@@ -170,7 +170,7 @@ class MockTensor:
 
     @staticmethod
     def wrap_dtype(argument: Any) -> Any:
-        is_torch_dtype = (type(argument).__module__, type(argument).__name__) == ("torch", "dtype")
+        is_torch_dtype = type(argument).__name__ == "dtype" and type(argument).__module__ in ("torch", "frit.torch")
         return MockTensor(argument) if is_torch_dtype else argument
 
     @staticmethod

@@ -18,7 +18,7 @@ from frit._compiler.language.arguments import constant_key
 from frit._compiler.language.function import JitFunction
 from frit._compiler.language.types import constexpr
 from frit._config import settings
-from frit._launch.arrays import ALIGNMENT, reader_of, torch_stream_getter
+from frit._launch.arrays import ALIGNMENT, reader_of, readers, torch_stream_getter
 from frit._launch.compiled import CompiledKernel
 from frit._launch.grid import grid_of, known_grids
 from frit._launch.placement import Placement
@@ -130,7 +130,8 @@ def _handling(value: Any, is_constexpr: bool) -> _Handling | None:
         return _Handling(_INTEGER)
     if cls in (float, bool, NoneType):
         return _Handling()
-    if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
+    # Under `frit run`, `torch.Tensor` is frit's own, which has a reader.
+    if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())) and not isinstance(value, tuple(readers)):
         return _TENSOR
     return None if isinstance(value, tuple) or reader_of(value) is None else _ARRAY
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy
 
 from frit import _dtypes as dtypes
+from frit._config import settings
 from frit._graph import faults
 from frit._graph.exchange import borrow, peek
 from frit._graph.record import allocate, record
@@ -31,12 +32,14 @@ from frit._ops.elementwise import (
 )
 from frit._ops.parts import parts
 from frit._ops.reduce import reduce, scan
+from frit._ops.transfer import moved
 from frit._ops.views import permute, reshape, span
 from frit._primitives.elementwise import INDEX_OFFSET
 from frit._primitives.form import Form, Shape, contiguous_strides, form_of
 from frit._primitives.movement import CHECK, GATHER, IOTA, SCATTER, Addressing
 from frit._primitives.node import operation_of
 from frit._runtime.device import Device, lock
+from frit._runtime.devices import get_device
 
 FEW_PICKS = 8192
 _INDEX, _BOOL = dtypes.int64, dtypes.bool_
@@ -184,6 +187,9 @@ def scatter(
     if is_tracked(target) or (isinstance(source, Value) and is_tracked(source)):
         assign(target, _scattered(target, source, _as_they_are(picks), place, trusted, distinct, accumulate))
         return
+    if accumulate and settings.ordered_sums and form.dtype.kind in "fc" and not form.device.is_host:
+        _add_on_host(target, picks, place, source, trusted)
+        return
     if accumulate and form.dtype.kind == "c" and not form.device.is_host:
         addends = parts(cast(source, form.dtype)) if isinstance(source, Value) else (source.real, source.imag)
         for part, addend in zip(parts(target), addends):
@@ -214,6 +220,13 @@ def scatter(
         (mask, selection.spread(mask) if isinstance(mask, Value) else _BOOL),
     ]
     _put(span(target), selection.addressing, selection.shape, operands, "add" if accumulate else None)
+
+
+def _add_on_host(target: Value, picks: Sequence[Pick], place: int, source: Any, trusted: bool) -> None:
+    host = get_device("cpu")
+    total, source = moved(target, host), moved(source, host) if isinstance(source, Value) else source
+    scatter(total, [(axis, moved(index, host)) for axis, index in picks], place, source, trusted, accumulate=True)
+    assign(target, moved(total, target._form.device))
 
 
 def scatter_maximum(target: Value, picks: Sequence[Pick], source: Value) -> None:

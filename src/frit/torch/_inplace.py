@@ -5,7 +5,7 @@ from typing import Any
 
 from frit._graph.value import Value
 from frit._ops.autograd.backward import Leaf
-from frit._ops.autograd.tape import mode, origin_of, origins_of, tape
+from frit._ops.autograd.tape import PassedOn, mode, origin_of, origins_of, tape
 from frit._ops.elementwise import copy
 from frit._ops.update import overwrite
 from frit.torch._arguments import same_device
@@ -30,6 +30,10 @@ def require_changeable(target: Tensor, repeats: bool = False) -> None:
             raise RuntimeError("a leaf Variable that requires grad is being used in an in-place operation.")
         if target._base is not None and type(target._base._origin) is Leaf:
             raise RuntimeError("a view of a leaf Variable that requires grad is being used in an in-place operation.")
+        if type((target if target._base is None else target._base)._origin) is PassedOn:
+            raise RuntimeError(
+                "a custom Function's result is a view of its input, and is being modified inplace; clone() it first"
+            )
 
 
 def note_change(target: Tensor) -> None:

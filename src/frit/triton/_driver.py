@@ -60,7 +60,8 @@ class Driver:
 
     def get_active_torch_device(self) -> Any:
         torch = import_module("torch")
-        if current_placement().card is None or not torch.cuda.is_available():
+        is_frit = torch.__name__ == "frit.torch"  # Its tensors can be on the simulator too.
+        if not torch.cuda.is_available() or (current_placement().card is None and not is_frit):
             return torch.device("cpu")
         return torch.device("cuda", self.get_current_device())
 

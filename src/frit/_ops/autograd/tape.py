@@ -97,6 +97,12 @@ class Output(Origin):
         self.index = index
 
 
+class PassedOn(Output):
+    """That of a result which shares memory with an input, in a way that the tape cannot follow through a write."""
+
+    __slots__ = ()
+
+
 def shift_between(base: Value, value: Value) -> int:
     """How far on from its base a view starts, in its own elements."""
     return value._offset - base._offset * base._form.dtype.itemsize // value._form.dtype.itemsize
@@ -154,15 +160,18 @@ class Saved:
 
     def restored(self, cls: type[V]) -> V:
         if self.storage.version != self.version:
-            raise RuntimeError(
-                "one of the variables needed for gradient computation has been modified by an inplace operation: "
-                f"{self.form} is at version {self.storage.version}; expected version {self.version} instead"
-            )
+            raise self.stale_error()
         storage = Storage(self.node, self.storage.nbytes)
         storage.loans = self.storage.loans if self.node is self.storage.node else []
         value = stored(cls, self.form, storage, self.offset, None, False)
         value._origin = self.origin
         return value
+
+    def stale_error(self) -> RuntimeError:
+        return RuntimeError(
+            "one of the variables needed for gradient computation has been modified by an inplace operation: "
+            f"{self.form} is at version {self.storage.version}; expected version {self.version} instead"
+        )
 
 
 def save(value: Value, origin: Origin | None) -> Any:
