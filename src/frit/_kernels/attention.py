@@ -88,8 +88,10 @@ def _memory(places: Places) -> tuple[Any, Any]:
         name: place and _strides(place, name == "mask") for name, place in places._asdict().items()
     }
     if places.d_mask:
-        strides["d_mask"] = Strides(*places.d_mask.strides[:3], tl.constexpr(1), tl.constexpr(1))
-    return Places(*at), Places(**strides | {"statistics": None})
+        batch, head, row, _ = places.d_mask.strides
+        strides["d_mask"] = Strides(batch, head, row, tl.constexpr(1), tl.constexpr(1))
+    strides["statistics"] = None
+    return Places(*at), Places(**strides)
 
 
 def _style(device: Device, problem: Attention, tile: Tile) -> Style:

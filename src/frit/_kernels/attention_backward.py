@@ -7,6 +7,8 @@ of keys, so no two programs add to the same element, and a run repeats to the bi
 second: each query's statistics and delta, aligned and padded so that they load widely and with no mask.
 """
 
+# mypy: disable-error-code="attr-defined, arg-type, valid-type"
+
 from typing import Any
 
 from frit._compiler.language import core as tl

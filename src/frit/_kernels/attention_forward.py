@@ -4,6 +4,8 @@ A program owns a block of queries and visits the keys. For each query it keeps t
 the weights exp(score - largest), and the weighted sum of the values; a larger score shrinks both sums to match.
 """
 
+# mypy: disable-error-code="attr-defined, arg-type, valid-type"
+
 from typing import Any
 
 from frit._compiler.language import core as tl

@@ -1,5 +1,7 @@
 """What the attention kernels share: their arguments, access to a head's rows, and the scores of a tile."""
 
+# mypy: disable-error-code="attr-defined, arg-type, valid-type"
+
 from typing import Any, NamedTuple
 
 from frit._compiler.language import core as tl

@@ -68,7 +68,7 @@ def forward_layout(query: Form, key: Form, value: Form, mask: Form | None, setti
         _place(query, 0),
         _place(key, 1),
         _place(value, 2),
-        mask and _place(mask.broadcast((*rows, key.shape[2])), 3),
+        None if mask is None else _place(mask.broadcast((*rows, key.shape[2])), 3),
         _place(out, block, packing.shifts[0]),
         _place(statistics, block, packing.shifts[1]),
     )
@@ -133,5 +133,6 @@ def backward_layout(
         shifts = tuple(packing.shifts)
     operands, problem = (*forward.op.operands, forward.op.result, d_out), forward.op.parameter
     results = [_place(form, len(operands), shift) for form, shift in zip(forms, shifts)]
-    problem = problem._replace(places=Places(*problem.places[:6], _place(d_out, len(operands) - 1), *results))
+    places = [*problem.places[:6], _place(d_out, len(operands) - 1), *results]
+    problem = problem._replace(places=Places(*places))
     return Layout(operation_of(ATTENTION_GRADIENT, operands, packing.form, problem), tuple(zip(forms, shifts)))

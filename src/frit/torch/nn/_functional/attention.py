@@ -105,7 +105,8 @@ def scaled_dot_product_attention(
         raise RuntimeError(f"{_NAME} expected dropout_p to be between 0 and 1, got {dropout}")
     if not allowed:
         raise RuntimeError(f"{_NAME} has no backend to run on: every one has been turned off")
-    query, key, value, mask = (*lowered(*tensors), None)[:4]
+    query, key, value, *masks = lowered(*tensors)
+    mask = masks[0] if masks else None
     form = query._form
     leading, is_ready = _checked(
         form, key._form, value._form, None if mask is None else mask._form, is_causal, enable_gqa
