@@ -1,6 +1,5 @@
 """Random draws. Each takes its place in a stream when it is recorded, so when it is computed makes no difference."""
 
-import math
 from functools import lru_cache
 
 from frit import _dtypes as dtypes
@@ -9,7 +8,6 @@ from frit._graph.record import record
 from frit._graph.value import V
 from frit._kernels.attention_dropout import seed_of
 from frit._ops.elementwise import RULES_KEPT, compute_in
-from frit._ops.operand import Operand, as_class
 from frit._primitives.composite import COMPOSITE, Argument, Inner, Template
 from frit._primitives.elementwise import Elementwise
 from frit._primitives.form import Form, Shape, form_of
@@ -59,18 +57,12 @@ def bits(cls: type[V], stream: Stream, device: Device, shape: Shape) -> V:
 
 def uniform(cls: type[V], stream: Stream, device: Device, shape: Shape, dtype: DType = dtypes.float32) -> V:
     """In [0, 1), contiguous, and in the working type of a real float `dtype`. Draw outside a fused formula."""
-    if dtype is not dtypes.float64:
-        return _draw(cls, UNIFORM, stream, form_of(device, dtypes.float32, shape))
-    leading = compute_in(dtypes.uint64, "right_shift", bits(cls, stream, device, shape), 11, result=_INDEX)
-    return compute_in(dtype, "multiply", leading, 2.0**-53)
+    return _draw(cls, UNIFORM[dtype.working], stream, form_of(device, dtype.working, shape))
 
 
 def normal(cls: type[V], stream: Stream, device: Device, shape: Shape, dtype: DType = dtypes.float32) -> V:
     """The same for the standard normal distribution."""
-    if dtype is not dtypes.float64:
-        return _draw(cls, NORMAL, stream, form_of(device, dtypes.float32, shape))
-    first, second = (uniform(Operand, stream, device, shape, dtype) for _ in range(2))
-    return as_class(cls, ((1 - first).call("log") * -2).call("sqrt") * ((second - 0.5) * math.pi).call("sin"))
+    return _draw(cls, NORMAL[dtype.working], stream, form_of(device, dtype.working, shape))
 
 
 def integers(cls: type[V], stream: Stream, device: Device, shape: Shape, low: int, count: int, dtype: DType) -> V:

@@ -13,6 +13,10 @@ def to(x: Any, dtype: DType) -> Any:
     return x.to(dtype) if isinstance(x, Tile) else x.astype(dtype.numpy)
 
 
+def bitcast(x: Any, dtype: DType) -> Any:
+    return x.bitcast(dtype) if isinstance(x, Tile) else x.view(dtype.numpy)
+
+
 def call(function: str, x: Any, *others: Any) -> Any:
     """For the functions that the IR and NumPy name alike."""
     return x.call(function, *others) if isinstance(x, Tile) else getattr(numpy, function)(x, *others)

@@ -2,6 +2,7 @@
 
 The generator is Philox 2x32-10 (Salmon and others, 2011). An element costs ten multiplications and gets 64 bits; the
 wider variants would throw half of theirs away. Its counter is the position, with the key's high word mixed in.
+Only exactly rounded operations follow, so a draw has the same bits on every device and in NumPy.
 """
 
 import math
@@ -11,11 +12,11 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._primitives.elementwise import Elementwise
 from frit._primitives.node import Array
-from frit._primitives.portable import call, to
+from frit._primitives.portable import bitcast, call, polynomial, to
 
 _ROUNDS, _MULTIPLIER, _KEY_STEP = 10, 0xD256D193, 0x9E3779B9
 _CACHED_ELEMENTS = 1 << 14  # NumPy makes some sixty passes, so it takes this many at a time.
-_WORD, _LONG, _FLOAT = dtypes.uint32, dtypes.uint64, dtypes.float32
+_WORD, _LONG = dtypes.uint32, dtypes.uint64
 
 
 def _words(position: Any, key: Any) -> tuple[Any, Any]:
@@ -26,25 +27,44 @@ def _words(position: Any, key: Any) -> tuple[Any, Any]:
     return first, second
 
 
-def _leading(word: Any, bits: int) -> Any:
-    """Through a signed integer, which every processor converts in one instruction."""
-    return to(to(word >> 32 - bits, dtypes.int32), _FLOAT)
-
-
 def _bits(position: Any, key: Any) -> Any:
     first, second = _words(position, key)
     return to(first, _LONG) << 32 | to(second, _LONG)
 
 
-def _uniform(position: Any, key: Any) -> Any:
-    return _leading(_words(position, key)[0], 24) * 2.0**-24
+def _leading(word: Any, bits: int) -> Any:
+    """As a float of the word's width, through a signed integer, which processors convert in one instruction."""
+    size = word.dtype.itemsize
+    return to(to(word >> 8 * size - bits, dtypes.integer("i", size)), dtypes.BY_NAME[f"float{8 * size}"])
 
 
-def _normal(position: Any, key: Any) -> Any:
-    """Box and Muller's transform. Half a turn gives the sine all its values, and needs no range reduction."""
-    first, second = _words(position, key)
-    radius = call("sqrt", call("log", (_leading(first, 31) + 0.5) * 2.0**-31) * -2.0)
-    return radius * call("sin", (_leading(second, 24) - 2.0**23 + 0.5) * (math.pi * 2.0**-24))
+def _fraction_bits(x: Any) -> int:
+    return 52 if x.dtype.itemsize == 8 else 23
+
+
+def _unit(word: Any) -> Any:
+    bits = _fraction_bits(word) + 1
+    return _leading(word, bits) * 2.0**-bits
+
+
+def _logarithm(x: Any) -> Any:
+    """Of a positive, normal number, as a power of two times a factor between 0.707 and 1.414."""
+    shift, integer, real = _fraction_bits(x), dtypes.integer("i", x.dtype.itemsize), dtypes.BY_NAME[x.dtype.name]
+    root_half = int(real.numpy.type(math.sqrt(0.5)).view(integer.numpy))
+    exponent = bitcast(x, integer) - root_half >> shift
+    factor = bitcast(bitcast(x, integer) - exponent * (1 << shift), real)
+    ratio = (factor - 1) / (factor + 1)
+    series = [2 / (2 * k + 1) for k in range(11 if real is dtypes.float64 else 5)]
+    return to(exponent, real) * math.log(2) + ratio * polynomial(series, ratio * ratio)
+
+
+def _box_muller(first: Any, second: Any) -> Any:
+    """Half a turn gives the sine all its values. Each library has its own log and sin, so series stand in for them."""
+    bits, angle_bits = 8 * first.dtype.itemsize - 1, _fraction_bits(first)
+    radius = call("sqrt", _logarithm((_leading(first, bits) + 0.5) * 2.0**-bits) * -2.0)
+    angle = (_leading(second, angle_bits) + (0.5 - 2.0 ** (angle_bits - 1))) * (math.pi * 2.0**-angle_bits)
+    series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(11 if bits > 32 else 6)]
+    return radius * angle * polynomial(series, angle * angle)
 
 
 def _primitive(name: str, formula: Callable[[Any, Any], Any], cost: int) -> Elementwise:
@@ -57,7 +77,13 @@ def _primitive(name: str, formula: Callable[[Any, Any], Any], cost: int) -> Elem
     return Elementwise(name, formula, function, cost)
 
 
-# Both operands are int64. The results: uint64; float32 in [0, 1), in steps of 2 ** -24; float32.
+# Both operands are int64. The result is a uint64, or a float of the type that is its key here.
 BITS = _primitive("random_bits", _bits, 24)
-UNIFORM = _primitive("random_uniform", _uniform, 24)
-NORMAL = _primitive("random_normal", _normal, 64)
+UNIFORM = {
+    dtypes.float32: _primitive("random_uniform", lambda at, key: _unit(_words(at, key)[0]), 24),
+    dtypes.float64: _primitive("random_uniform64", lambda at, key: _unit(_bits(at, key)), 24),
+}
+NORMAL = {
+    dtypes.float32: _primitive("random_normal", lambda at, key: _box_muller(*_words(at, key)), 64),
+    dtypes.float64: _primitive("random_normal64", lambda at, key: _box_muller(_bits(at, key), _bits(~at, key)), 128),
+}

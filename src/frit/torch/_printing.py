@@ -102,7 +102,7 @@ def _notes(tensor: Tensor) -> list[str]:
     form, place, notes = tensor._form, tensor.device, []
     if place.type != default_place().type or form.device is not open_device(place.type):
         notes.append(f"device='{place}'")
-    if not form.size and len(form.shape) != 1:
+    if not options.edgeitems or (not form.size and len(form.shape) != 1):
         notes.append(f"size={form.shape}")
     implied = (defaults.floating, *((defaults.complex, dtypes.int64, dtypes.bool_) if form.size else ()))
     if form.dtype not in implied:

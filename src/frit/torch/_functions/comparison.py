@@ -1,5 +1,6 @@
 """Comparisons, exact and approximate."""
 
+from collections.abc import Callable
 from typing import Any
 
 from frit._ops.fused import fused
@@ -11,6 +12,20 @@ from frit.torch._promotion import Pointwise, inexact, together
 from frit.torch._registry import operation
 from frit.torch._tensor import Tensor
 
+
+def _comparison(ufunc: str, kinds: str) -> Callable[[Tensor, Any], Tensor]:
+    pointwise = Pointwise(ufunc, boolean=True, kinds=kinds)
+
+    def compare(input: Tensor, other: Any) -> Tensor:
+        element = input._form.dtype
+        if type(other) is int and element.kind in "iu":  # It wraps round into the tensor's type.
+            low, high = element.limits
+            other = (other - low) % (high - low + 1) + low
+        return pointwise(input, other)
+
+    return compare
+
+
 for _ufunc, _names in {
     "equal": ("eq",),
     "not_equal": ("ne", "not_equal"),
@@ -19,7 +34,7 @@ for _ufunc, _names in {
     "greater": ("gt", "greater"),
     "greater_equal": ("ge", "greater_equal"),
 }.items():
-    _compare = Pointwise(_ufunc, boolean=True, kinds="buifc" if _names[0] in ("eq", "ne") else "buif")
+    _compare = _comparison(_ufunc, "buifc" if _names[0] in ("eq", "ne") else "buif")
     define(_compare, *_names, numbers=True)
     operators(_names[0], _compare, inplace=False, reflected=False)
 

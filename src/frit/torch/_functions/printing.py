@@ -27,7 +27,9 @@ def set_printoptions(
 
 @method()
 def __repr__(self: Tensor) -> str:
-    is_plain = type(self) is Tensor or type(self).__module__ == "frit.torch.nn.parameter"
+    from frit.torch.nn.parameter import Parameter
+
+    is_plain = type(self) is Tensor or isinstance(self, Parameter)
     return described(self, "tensor" if is_plain else type(self).__name__)
 
 
