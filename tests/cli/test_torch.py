@@ -21,7 +21,7 @@ def test_the_whole_process_gets_the_door(project):
         assert library.F is torch.nn.functional and default_collate is torch.utils.data.default_collate
         assert safetensors.torch is frit.safetensors.torch
         assert importlib.metadata.version("torch") == torch.__version__
-        assert importlib.util.find_spec("torch.optim") and not importlib.util.find_spec("torch.onnx")
+        assert importlib.util.find_spec("torch.optim") and not importlib.util.find_spec("torch.package")
 
         safetensors.torch.save_file({"x": torch.arange(2)}, "x.safetensors")
         for framework in "pt", "numpy":
@@ -44,7 +44,7 @@ def installed(project):
         project.install(f"{name}-1.0.dist-info/RECORD", f"{package}/__init__.py,,\n")
         project.install(f"{name}-1.0.dist-info/METADATA", "".join(f"Requires-Dist: {r}\n" for r in requirements))
 
-    for module in "__init__", "onnx", "nn/__init__", "nn/functional", "nn/quantized":
+    for module in "__init__", "onnx", "package", "nn/__init__", "nn/functional", "nn/quantized":
         project.install(f"torch/{module}.py")
     distribution("torchvision", "torchvision")
     distribution("transformers", "transformers", "torch; extra == 'torch'")
@@ -57,6 +57,8 @@ def installed(project):
 @pytest.mark.parametrize(
     ("use", "reason"),
     [
+        ("import torch.package", "torch.package, which frit lacks"),
+        ("torch.package.PackageImporter", "torch.package, which frit lacks"),
         ("import torch.onnx", "torch.onnx, which frit lacks"),
         ("from torch.nn import functional, quantized", "torch.nn.quantized, which frit lacks"),
         ("from torchvision import models", "torchvision, which is built on it"),
@@ -78,13 +80,13 @@ def test_programs_that_need_the_real_one_keep_it(installed, use, reason):
 
 
 def test_other_programs_get_the_door(installed):
-    uses = "import plots, torchaudio, torch.nn.functional, torch.in_neither; from torch import nn, Tensor"
+    uses = "import plots, torchaudio, torch.nn.functional, torch.in_neither; from torch import nn, Tensor; torch.onnx"
     installed.write("script.py", f"{SAY_TORCH}\ndef later():\n    {uses}")
     done = installed.frit("script.py")
     assert (output(done), done.stderr) == ("frit.torch\n", "")
 
 
-@pytest.mark.parametrize("module", ["torch.onnx", "torchvision"])
+@pytest.mark.parametrize("module", ["torch.package", "torchvision"])
 def test_redirect_overrules_the_scan(installed, module):
     installed.write("script.py", f"{SAY_TORCH}\nimport {module}")
     done = installed.frit("--redirect", "torch", "script.py")

@@ -16,6 +16,9 @@ DOORS: dict[str, tuple[str, ...]] = {
 # Door -> modules of other packages that are redirected along with it.
 SATELLITES = {TORCH: ("safetensors.torch",)}
 
+# Modules that the PyTorch door has only to say that it does not offer them.
+NOT_OFFERED = frozenset({"torch.jit", "torch.onnx"})
+
 # Packages that stand on parts of PyTorch that frit lacks, though their metadata calls PyTorch optional.
 BUILT_ON_TORCH = frozenset({"transformers", "diffusers", "keras"})
 

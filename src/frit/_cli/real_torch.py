@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 
-from frit._cli.doors import BUILT_ON_TORCH, DOORS, TORCH
+from frit._cli.doors import BUILT_ON_TORCH, DOORS, NOT_OFFERED, TORCH
 from frit._cli.installed import Installed
 from frit._cli.scan import specs_of
 
@@ -27,8 +27,8 @@ def reason_to_keep_torch(imports: Iterable[str]) -> str | None:
 
 
 def _lacking_module(name: str) -> str | None:
-    ours = dict(specs_of(f"frit.{name}"))
-    return next((module for module, _ in specs_of(name) if f"frit.{module}" not in ours), None)
+    served = {module.removeprefix("frit.") for module, _ in specs_of(f"frit.{name}")} - NOT_OFFERED
+    return next((module for module, _ in specs_of(name) if module not in served), None)
 
 
 def _needs_torch(package: str, installed: Installed) -> bool:

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from typing import NamedTuple
 
-from frit._cli.doors import DEVICE_LIBRARIES
+from frit._cli.doors import DEVICE_LIBRARIES, NOT_OFFERED, TORCH
 from frit._cli.own_code import OwnCode
 
 
@@ -111,13 +111,20 @@ def _imports(source: str | bytes, package: str) -> list[str]:
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
         return []
-    names = []
-    for name in (name for node in ast.walk(tree) for name in _names_in(node)):
+    names, nodes = [], list(ast.walk(tree))
+    for name in (name for node in nodes for name in _names_in(node)):
         try:
             names.append(resolve_name(name, package))
         except ImportError:
             continue
+    if any(_library(name) == TORCH for name in names):  # `torch.fft` needs no import of its own.
+        used = [f"{TORCH}.{node.attr}" for node in nodes if isinstance(node, ast.Attribute) and _is_torch(node.value)]
+        names += [name for name in used if name not in NOT_OFFERED]  # Plain code asks `torch.jit.is_scripting()`.
     return names
+
+
+def _is_torch(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and node.id == TORCH
 
 
 def _names_in(node: ast.AST) -> list[str]:

@@ -53,7 +53,7 @@ def _fit_to_program(orders: Orders, is_first: bool) -> Orders:
     if TORCH in orders.doors and (reason := reason_to_keep_torch(program.imports)):
         left_real.append(TORCH)
         advice = f"name {TORCH} in --redirect to have frit's all the same"
-        print(f"frit: PyTorch is left real, as the program imports {reason}; {advice}", file=sys.stderr)
+        print(f"frit: PyTorch is left real, as the program uses {reason}; {advice}", file=sys.stderr)
     if NUMPY in orders.doors and (library := program.device_library):
         left_real.append(NUMPY)
         if orders.also and is_first:
