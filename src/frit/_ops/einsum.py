@@ -94,6 +94,8 @@ def _step(terms: list[Labels], left: int, right: int, output: Labels) -> _Step:
     a, b = (sorted(terms[place], key=(*output, *terms[place]).index) for place in (left, right))
     batch, inner = (tuple(each for each in a if each in b and (each in later) == kept) for kept in (True, False))
     rows, columns = tuple(each for each in a if each not in b), tuple(each for each in b if each not in a)
+    if rows and columns and {*rows, *columns} <= set(output) and output.index(columns[0]) < output.index(rows[0]):
+        return _step(terms, right, left, output)  # The product then lies in memory as the output's axes do.
     return _Step(left, right, batch, rows, inner, columns)
 
 

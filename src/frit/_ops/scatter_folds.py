@@ -1,7 +1,7 @@
 """Folds the values that picks send to each element of a result. The picks are within bounds, and not negative."""
 
 from collections.abc import Sequence
-from math import prod
+from math import inf, prod
 
 from frit import _dtypes as dtypes
 from frit._graph.value import Value, view
@@ -80,9 +80,7 @@ def scatter_fold(start: Value, picks: Sequence[Pick], source: Value, fold: str, 
     values, old = operand(source).reshape(places.shape), operand(start).reshape((prod(shape),))
     counts = _added(full(Operand, places._form.viewed(old.shape), int(includes_start)), places, 1)
     if not includes_start:
-        low, high = (
-            (-float("inf"), float("inf")) if dtype.kind in "fc" else (0, 1) if dtype.kind == "b" else dtype.limits
-        )
+        low, high = (-inf, inf) if dtype.kind in "fc" else (0, 1) if dtype.kind == "b" else dtype.limits
         old = (counts > 0).where(old.filled({"prod": 1, "amax": low, "amin": high}.get(fold, 0)), old)
     if fold in ("amax", "amin"):
         result = _extreme(old, places, values, fold == "amax")

@@ -42,20 +42,19 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     same_device(*tensors)
     if not all(form.shape for form in forms):
         raise RuntimeError("zero-dimensional tensor cannot be concatenated")
-    pieces = [each for each in tensors if each._form.shape != (0,)]  # An empty vector fits beside anything.
-    if not pieces:
-        return copy(tensors[0], element)
-    first = pieces[0]._form.shape
+    first = next((form.shape for form in forms if form.shape != (0,)), (0,))  # An empty vector fits beside anything.
     rank = len(first)
-    axis = axis_of(dim, rank)
+    axis = 0 if first == (0,) else axis_of(dim, rank)
     for shape in (form.shape for form in forms if form.shape != (0,)):
         if len(shape) != rank or shape[:axis] != first[:axis] or shape[axis + 1 :] != first[axis + 1 :]:
             raise RuntimeError(
                 f"Sizes of tensors must match except in dimension {axis}, but got {list(first)} and {list(shape)}"
             )
     order = (0, *range(2, rank), 1) if all(map(_has_channels_last, forms)) else range(rank)
-    if len(pieces) == 1:
-        return copy(pieces[0], element, order)
+    if len(tensors) == 1:
+        return copy(tensors[0], element, order)
+    nothing = (*first[:axis], 0, *first[axis + 1 :])
+    pieces = [each.reshape(nothing) if each._form.shape == (0,) else each for each in tensors]
     return joining.concatenate(pieces, axis, element, order)
 
 

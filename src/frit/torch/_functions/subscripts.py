@@ -114,7 +114,7 @@ def _plain(item: Any, form: Form) -> Any:
         if array.dtype.kind in "biuf":
             array = array.astype(bool if array.dtype in (bool, numpy.uint8) else numpy.int64)
             return array if array.ndim else array.item()
-    raise IndexError(
+    raise (TypeError if isinstance(item, str) else IndexError)(
         "only integers, slices (`:`), ellipsis (`...`), None and long or byte Variables are valid indices "
         f"(got {type(item).__name__})"
     )

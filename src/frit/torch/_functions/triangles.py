@@ -21,7 +21,7 @@ from frit.torch._device import open_device
 from frit.torch._dtype import element_of
 from frit.torch._functions.reshaping import flat
 from frit.torch._layout import require_strided
-from frit.torch._registry import function, operation
+from frit.torch._registry import function, method, operation
 from frit.torch._tensor import Tensor
 
 
@@ -123,3 +123,16 @@ def _define_indices(name: str) -> None:
 
 _define_indices("tril_indices")
 _define_indices("triu_indices")
+
+
+@method()
+def fill_diagonal_(self: Tensor, fill_value: Any, wrap: bool = False) -> Tensor:
+    shape = self._form.shape
+    if len(shape) < 2 or (len(shape) > 2 and len(set(shape)) > 1):
+        raise RuntimeError(f"fill_diagonal_ expects a matrix, or more dimensions of equal length; got {list(shape)}")
+    for start in range(0, shape[0] if wrap else 1, shape[1] + 1):
+        line = self[start:]
+        while line.ndim > 1:
+            line = diagonal(line)
+        line.fill_(fill_value)
+    return self
