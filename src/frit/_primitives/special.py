@@ -63,8 +63,14 @@ def _flattened_erfcx(mapped: float) -> float:
 def _erfcx_coefficients(is_double: bool) -> list[float]:
     from numpy.polynomial import chebyshev
 
-    series = chebyshev.chebinterpolate(numpy.vectorize(_flattened_erfcx), 22 if is_double else 11)
-    return list(map(float, chebyshev.cheb2poly(series)))
+    target, degree = numpy.vectorize(_flattened_erfcx), 24 if is_double else 11
+    rough = chebyshev.cheb2poly(chebyshev.chebinterpolate(target, degree))
+    # A fit to what is left, at more points, averages out the roundings of the first.
+    points = chebyshev.chebpts1(8 * degree)
+    correction = chebyshev.cheb2poly(
+        chebyshev.chebfit(points, target(points) - polynomial(list(rough), points), degree)
+    )
+    return list(map(float, rough + correction))
 
 
 def _positive_erfcx(size: Any) -> Any:
@@ -113,6 +119,7 @@ def _angle(x: Any) -> Any:
 
 
 def _lgamma(x: Any) -> Any:
+    """Below _STEPS, its error is about 1e-14 however small the result."""
     size = call("fabs", x)
     is_small, rising = size < _STEPS, size
     for step in range(1, _STEPS):

@@ -13,8 +13,8 @@ from frit.torch._hooks import RemovableHandle, add_hook
 _WORDS = {
     **{"subtract": "Sub", "multiply": "Mul", "divide": "Div", "negative": "Neg", "power": "Pow", "absolute": "Abs"},
     **{"square": "Pow", "copy": "Clone", "moved": "ToCopy", "product": "Mm", "gather": "Index"},
-    **{"reduce_add": "Sum", "reduce_multiply": "Prod", "reduce_maximum": "Amax", "reduce_minimum": "Amin"},
-    **{"scan_add": "Cumsum", "scan_multiply": "Cumprod", "scattered": "IndexPut"},
+    **{"reduce_sum": "Sum", "reduce_prod": "Prod", "reduce_max": "Amax", "reduce_min": "Amin", "deviation": "Std"},
+    **{"scan_cumsum": "Cumsum", "scan_cumprod": "Cumprod", "variance": "Var", "scattered": "IndexPut"},
 }
 _WHOLE_NAMES = {"leaf": "AccumulateGrad", "write": "CopySlices"}
 
@@ -53,10 +53,14 @@ class Node:
         return f"<{type(self).__name__} object at {id(self):#x}>"
 
 
+def _plain(name: str) -> str:
+    return name.removeprefix("reduce_").title().replace("_", "")
+
+
 @cache
 def _class_named(name: str, is_custom: bool) -> type[Node]:
     if not is_custom:
-        name = _WHOLE_NAMES.get(name) or f"{_WORDS.get(name) or name.title().replace('_', '')}Backward0"
+        name = _WHOLE_NAMES.get(name) or f"{_WORDS.get(name) or _plain(name)}Backward0"
     return type(name, (Node,), {})
 
 

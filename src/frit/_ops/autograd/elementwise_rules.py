@@ -9,6 +9,7 @@ from functools import wraps
 from typing import Any
 
 from frit._ops.autograd.rules import ELEMENTWISE, Gradients
+from frit._ops.fused import fused
 from frit._ops.operand import Operand
 from frit._primitives import special
 from frit._primitives.elementwise import COPY, POWERS, UFUNCS, WHERE, Elementwise
@@ -17,12 +18,12 @@ Rule = Callable[..., Any]
 
 
 def define(primitive: Elementwise | str, *rules: Rule | None) -> None:
-    """A rule for each operand."""
+    """A rule for each operand. That of a costly function of one operand has several steps, so it is fused."""
     primitive = UFUNCS[primitive] if isinstance(primitive, str) else primitive
     gradients = ELEMENTWISE[primitive] = Gradients(primitive.name, "abc"[: len(rules)])
     for name, rule in zip("abc", rules):
         if rule is not None:
-            gradients.gradient(name)(rule)
+            gradients.gradient(name)(fused(rule) if len(rules) == 1 and primitive.cost > 1 else rule)
 
 
 def _analytic(rule: Rule) -> Rule:
