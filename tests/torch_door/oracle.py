@@ -130,7 +130,9 @@ def _run(row, inputs):
         second = row.second and inputs.dtype not in HALVES
         gradients["gradient"] = first = _gradients(inputs, result, second)
         if second:
-            again = zip(_gradients(inputs, first, False), (leaf for leaf in inputs.leaves if leaf.requires_grad))
+            # Whether or not a constant gradient is on the tape, both libraries must draw the same numbers for it.
+            tracked = [x if x is None or x.requires_grad else x.detach().requires_grad_() for x in first]
+            again = zip(_gradients(inputs, tracked, False), (leaf for leaf in inputs.leaves if leaf.requires_grad))
             # A formula may drop a term that is zero, so here no gradient and a zero one are the same.
             gradients["second gradient"] = [torch.zeros_like(leaf) if found is None else found for found, leaf in again]
     seen = observe(torch, {"result": result, "input": inputs.made}, layout=row.layout, tracking=True)
