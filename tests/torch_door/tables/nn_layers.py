@@ -14,9 +14,9 @@ ROWS = [
     *applied(
         """
         Linear(4, 3, bias=False); Identity(1, unused=2); Flatten(); Flatten(0, 1); Unflatten(2, (2, -1))
-        ReLU(); ReLU(True); ReLU6(); ReLU6(True); SiLU(True); Mish(); SELU(); Hardsigmoid(); Hardswish(True)
-        GELU("tanh"); Sigmoid(); Tanh(); LogSigmoid(); Softsign(); Tanhshrink(); ELU(0.5, True); CELU(2)
-        LeakyReLU(); LeakyReLU(0.2, True); Threshold(0.1, 2); Softplus(2, 1); GLU(); Hardshrink(); Softshrink(0.2)
+        ReLU(); ReLU6(); SiLU(); Mish(); SELU(); Hardsigmoid(); Hardswish()
+        GELU("tanh"); Sigmoid(); Tanh(); LogSigmoid(); Softsign(); Tanhshrink(); ELU(0.5); CELU(2)
+        LeakyReLU(); LeakyReLU(0.2); Threshold(0.1, 2); Softplus(2, 1); GLU(); Hardshrink(); Softshrink(0.2)
         Hardtanh(-0.5, 1); PReLU(); PReLU(3, 0.1); Softmax(1); Softmin(-1); LogSoftmax(2); Softmax2d()
         LayerNorm([3, 4], 1e-2, bias=False); LayerNorm(4, elementwise_affine=False); RMSNorm((3, 4), None, False)
         GroupNorm(1, 3); GroupNorm(3, 3, 1e-2, False); LocalResponseNorm(2, 0.1)
@@ -27,7 +27,7 @@ ROWS = [
         MaxPool1d(2); MaxPool1d(3, 2, 1, return_indices=True); AvgPool1d(2); AvgPool1d(3, 2, 1, True, False)
         AdaptiveAvgPool1d(3); AdaptiveMaxPool1d(2, True); Upsample(7); Upsample(scale_factor=2, mode="linear")
         ConstantPad1d((1, 2), 3.5); ZeroPad1d(1); ReflectionPad1d(2); ReplicationPad1d((0, 2)); CircularPad1d(1)
-        Dropout(0.0); Dropout(1.0, True); Dropout1d(1.0); AlphaDropout(0.0); FeatureAlphaDropout(0.0)
+        Dropout(0.0); Dropout(1.0); Dropout1d(1.0); AlphaDropout(0.0); FeatureAlphaDropout(0.0)
         RReLU(0.25, 0.25)
         """,
         "c",
@@ -55,6 +55,13 @@ ROWS = [
         ConstantPad3d(1, 2); ZeroPad3d(1); ReflectionPad3d(1); ReplicationPad3d(1); CircularPad3d(1)
         """,
         "t(2, 2, 3, 4, 2)",
+    ),
+    *applied(
+        """
+        ReLU(True); ReLU6(True); SiLU(True); Mish(True); SELU(True); Hardsigmoid(True); Hardswish(True); ELU(0.5, True)
+        CELU(2, True); LeakyReLU(0.2, True); Threshold(0.1, 2, True); Hardtanh(inplace=True); Dropout(1.0, True)
+        """,
+        "a, modes=['train']",
     ),
     *applied("Fold((3, 3), 2)", "t(2, 8, 4)"),
     *applied(

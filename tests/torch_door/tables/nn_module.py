@@ -270,7 +270,8 @@ def parameter_dict(nn, const):
 ROWS = [
     *rows(members, reassigning, by_path, modes_and_apply, zeroing, casting, state_layout, loading, grad=False),
     *rows(loading_by_assignment, loading_says_what_is_wrong, state_hooks, without_prefix, grad=False),
-    *rows(hooks_when_forward_fails, backward_hooks, hooks_for_every_module, copying, grad=False),
+    *rows(hooks_when_forward_fails, copying, grad=False),
+    *rows(backward_hooks, hooks_for_every_module, grad=False, layout=False),
     *rows(module_list, module_dict, parameter_list, parameter_dict, grad=False),
     *rows(channels_last, forward_hooks, sequential),
     *rows(

@@ -97,6 +97,13 @@ from frit.torch.nn.modules.pooling import (
 )
 from frit.torch.nn.modules.rnn import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNBase, RNNCell, RNNCellBase
 from frit.torch.nn.modules.sparse import Embedding, EmbeddingBag
+from frit.torch.nn.modules.transformer import (
+    Transformer,
+    TransformerDecoder,
+    TransformerDecoderLayer,
+    TransformerEncoder,
+    TransformerEncoderLayer,
+)
 from frit.torch.nn.modules.upsampling import Upsample, UpsamplingBilinear2d, UpsamplingNearest2d
 
 __all__ = [name for name, found in globals().items() if isinstance(found, type)]
