@@ -5,6 +5,7 @@ import random
 import pytest
 import torch
 from engines import COMPILED, using
+from torch_door.inputs import Inputs
 from torch_door.oracle import Row, check
 
 STEPS = 9
@@ -38,7 +39,6 @@ def _view(rng, x, shape):
         axis = rng.randrange(rank)
         choices += [f"{x}.permute({rng.sample(range(rank), rank)})"] * 2
         choices += [f"{x}.unfold({axis}, {rng.randint(1, shape[axis])}, {rng.randint(1, 2)})"]
-        choices += [f"{x}.chunk(2, {axis})[{-rng.randrange(2)}]", f"{x}.unbind({axis})[-1]"]
     if rank > 1:
         choices += [f"{x}.diagonal(0, *{rng.sample(range(rank), 2)})"]
     return rng.choice(choices)
@@ -49,8 +49,9 @@ def _copy(rng, x, shape):
     if shape:
         axis = rng.randrange(len(shape))
         choices += [f"{x}[{_advanced_key(rng, shape)}]", f"{x}.flip({axis})"]
+        choices += [f"{x}.chunk(2, {axis})[{-rng.randrange(2)}] * 2", f"sum({x}.unbind({axis}))"]
         choices += [f"torch.cat({x}.split(2, {axis})[::-1], {axis})"]
-    return f"({rng.choice(choices)}).contiguous()"
+    return f"({rng.choice(choices)}).clone(memory_format=torch.contiguous_format)"
 
 
 def _write(rng, x, shape, other):
@@ -64,16 +65,11 @@ def _write(rng, x, shape, other):
     return rng.choice(choices)
 
 
-def _may_be_written(line):
-    """Not what shares memory between its elements, nor one of several views that one call returned."""
-    return not any(name in line for name in ("expand", "unfold", "chunk", "unbind"))
-
-
 def program(seed):
     """It is run on PyTorch as it is drawn, to learn the shapes."""
     rng, lines, writable = random.Random(seed), [], {}
-    scope = {"torch": torch, "t": lambda *shape: torch.ones(shape), "mask": lambda *shape: torch.ones(shape) > 0}
-    scope["ints"] = lambda high, count: torch.zeros(count, dtype=torch.int64)
+    inputs = Inputs(torch, "cpu", "float64", False, [])
+    scope = {"torch": torch, "t": inputs.t, "mask": inputs.mask, "ints": inputs.ints}
 
     def add(line):
         exec(line, scope)
@@ -85,7 +81,7 @@ def program(seed):
         writable[name] = may_be_written
 
     define(rng.choice(["t(3, 4)", "t(2, 3, 4)", "t(4, 3).t().clone()", "t(6)"]), True)
-    define(rng.choice(["t(2, 4)", "torch.zeros(3, 3, dtype=torch.float64)"]), True)
+    define(rng.choice(["t(2, 4)", "torch.zeros(3, 3, dtype=torch.float64).copy_(t(3))"]), True)
     for _ in range(STEPS):
         x, kind = rng.choice([*writable, *list(writable)[-2:]]), rng.random()
         shape = tuple(scope[x].shape)
@@ -93,7 +89,7 @@ def program(seed):
             add(_write(rng, x, shape, rng.choice(list(writable))))
         elif kind < 0.85:
             expression = _view(rng, x, shape)
-            define(expression, writable[x] and _may_be_written(expression))
+            define(expression, writable[x] and "expand" not in expression and "unfold" not in expression)
         else:
             define(_copy(rng, x, shape), True)
     results = rng.sample(list(writable), rng.randint(1, len(writable)))

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from frit._compiler.language import core as tl
+from frit._compiler.language.library import folds
+from frit._compiler.language.library.ordering import sort
 from frit._launch.jit import jit
 from frit._launch.options import Options
 from frit._launch.routine import SCRATCH, Address, Invocation, routine
@@ -42,7 +44,7 @@ def sort_runs(
     row, run, places = which // number, which % number, tl.arange(0, WIDTH)[None, :]
     inside = (row < rows) & (run * WIDTH + places < length)
     keys = tl.load(source + row * length + run * WIDTH + places, mask=inside, other=0x7FFFFFFFFFFFFFFF)
-    tl.store(target + row * pitch + run * size + places, tl.sort(keys, 1), mask=inside & (places < size))
+    tl.store(target + row * pitch + run * size + places, sort(keys, 1), mask=inside & (places < size))
 
 
 @jit(do_not_specialize=["blocks", "size", "pitch", "steps", "merged_size", "merged_pitch"])
@@ -63,7 +65,7 @@ def merge_runs(
         probes = smaller + (1 << (steps - 1 - done))
         found = tl.load(source + starts + probes - 1, mask=probes <= lengths, other=0x7FFFFFFFFFFFFFFF)
         smaller = tl.where(found < keys[:, None], probes, smaller)
-    ranks = places % size + tl.sum(smaller, 1)
+    ranks = places % size + folds.sum(smaller, 1)
     target += row * merged_pitch
     tl.store(target + run // FAN * merged_size + ranks, keys, mask=(places < pitch) & (ranks < merged_size))
 

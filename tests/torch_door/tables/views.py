@@ -21,7 +21,8 @@ ROWS = [
         c.transpose(0, -1), c.swapaxes(0, 1), torch.swapdims(c, 1, 1), a.t(), torch.t(v), z.t(), z.transpose(0, -1)
         a.T, c.T, c.mT, a.H, c.mH, c.adjoint(), c.movedim(0, -1), torch.moveaxis(c, (0, 1), (2, 0))
         v.expand(3, 4), t(3, 1).expand(2, -1, 5), v.expand_as(c), torch.broadcast_to(z, (2, 2)), v.expand(1, 1, 4)
-        *torch.broadcast_tensors(v, t(3, 1)), v.broadcast_to((2, 4)), v.expand(3, 4)[1:].t(), v.expand(2, 4).view(2, 2, 2)
+        *torch.broadcast_tensors(v, t(3, 1)), v.broadcast_to((2, 4))
+        v.expand(3, 4)[1:].t(), v.expand(2, 4).view(2, 2, 2)
         a.narrow(1, 1, 2), torch.narrow(a, 0, -2, 1), a.select(1, -1), torch.select(c, 0, 1), v.select(0, 2)
         *a.split(3, 1), *torch.split(a, [1, 2]), *a.split_with_sizes((3, 1), dim=1), *a.split(split_size=9)
         *c.chunk(3, -1), *torch.chunk(a, 2), *c.unbind(1), *torch.unbind(v), *a, *reversed(a)
@@ -29,7 +30,8 @@ ROWS = [
         *a.hsplit(2), *v.hsplit([1]), *torch.vsplit(a, 3), *c.dsplit([1, -1])
         a.diagonal(), a.diagonal(2), torch.diagonal(c, -1, 2, 1), c.diagonal(dim1=0, dim2=-1)
         v.unfold(0, 2, 1), c.unfold(1, 2, 2), z.unfold(0, 1, 1), t(7).unfold(0, 3, 2).t()[1:]
-        a.as_strided((2, 2), (1, 2)), torch.as_strided(a, (3, 3), (1, 1), 2), a[1:].as_strided([2], [3]), a.t().as_strided([5], [2])
+        a.as_strided((2, 2), (1, 2)), torch.as_strided(a, (3, 3), (1, 1), 2)
+        a[1:].as_strided([2], [3]), a.t().as_strided([5], [2])
         torch.atleast_1d(z), *torch.atleast_2d(z, v, c), *torch.atleast_3d([z, v, a, c])
         a.unsqueeze_(1), b.t_(), c.transpose_(0, 2).swapaxes_(0, 1).swapdims_(1, 2), t(1, 2, 1).squeeze_(0)
         """),
@@ -41,6 +43,7 @@ ROWS = [
         torch.broadcast_shapes((3, 1), (4,), 1), torch.broadcast_shapes(), a.flatten(1) is a
         a.view(-1)[::2].mul_(2); a.t()[0].zero_(); a.diagonal().add_(v[:3]); a
         x = a[1:]; a.t_(); x.mul_(b[1:]); a, x
+        x = torch.zeros(3, 4); y = x.t()[1:]; x[0] = v; x[1].add_(w); y
         x = a[1]; x.unsqueeze_(0); a.mul_(b); x
         a.t().reshape(-1).zero_(); a.reshape(-1)[0].zero_(); a
         1.0 in given([1, 2]), 3 in given([1, 2]), v in v
@@ -49,7 +52,8 @@ ROWS = [
         """
         a.view(torch.int32), a.view(torch.uint8), a.view(dtype=torch.float64), a.t().view(torch.int32)
         x = a.view(torch.int32); x &= 0x7FFFFFFF; a
-        a.resize_(2, 3), b.t().resize_(5), c.resize_as_(v), t(2, 2, 2, 2).resize_(1, 2, 2, 2, memory_format=torch.channels_last)
+        a.resize_(2, 3), b.t().resize_(5)
+        c.resize_as_(v), t(2, 2, 2, 2).resize_(1, 2, 2, 2, memory_format=torch.channels_last)
         x = v[1:]; v.resize_(9); v[4:] = 1; x[0] = 7; v, x
         x = torch.empty(0).set_(a.t()); x[0] = 1; x, x.is_set_to(a.t()), x.is_set_to(a), torch.ones(2).set_()
         torch.empty(0).set_(a.untyped_storage(), 1, (2, 2), (4, 1)), torch.empty(0).set_(a.untyped_storage())
