@@ -1,4 +1,4 @@
-"""Triton programs run unchanged under `frit run --redirect triton`, beside the real PyTorch."""
+"""Triton programs run unchanged under `frit run`, beside the real PyTorch and on frit's."""
 
 from pathlib import Path
 
@@ -13,11 +13,11 @@ LIGER = "rms_norm", "layer_norm", "swiglu", "geglu", "rope", "softmax", "cross_e
 on_each_device = pytest.mark.parametrize("device", ["cpu", GPU])
 
 
-def assert_prints(expected, folder, device, *command):
+def assert_prints(expected, folder, device, *command, redirect="triton"):
     # With the card hidden, the programs make host tensors, which is what the CPU and the simulator take.
     hidden = {} if device == "cuda" else {"CUDA_VISIBLE_DEVICES": ""}
-    done = Project(folder).frit("--device", device, "--redirect", "triton", *command, **hidden)
-    place = "cuda" if device == "cuda" else "cpu"
+    done = Project(folder).frit("--device", device, "--redirect", redirect, *command, **hidden)
+    place = "cuda" if device == "cuda" or (device != "cpu" and "torch" in redirect) else "cpu"
     assert output(done).splitlines() == [f"{name} on {place}: passed" for name in expected], done.stderr
 
 
@@ -27,8 +27,10 @@ def test_tutorials_do_not_mention_frit():
 
 
 @on_each_device
-def test_tutorials(tmp_path, device):
-    assert_prints([path.stem for path in TUTORIALS], tmp_path, device, HERE / "tutorial_checks.py", *TUTORIALS)
+@pytest.mark.parametrize("redirect", ["triton", "torch,triton"])
+def test_tutorials(tmp_path, device, redirect):
+    names = [path.stem for path in TUTORIALS]
+    assert_prints(names, tmp_path, device, HERE / "tutorial_checks.py", *TUTORIALS, redirect=redirect)
 
 
 @on_each_device
