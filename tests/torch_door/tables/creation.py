@@ -10,8 +10,9 @@ ROWS = [
         torch.eye(3, dtype=dtype), torch.eye(2, 4, dtype=dtype), torch.eye(0, dtype=dtype)
     """, dtypes=(*KINDS, "complex64")),
     *rows("""
-        torch.full((2,), 1), torch.full((2,), 1.0), torch.full((), True), torch.full([1], 1j), torch.full((1,), z.detach())
-        torch.zeros(2, requires_grad=True), torch.ones_like(a, dtype=torch.int32), torch.zeros(0, 2), torch.zeros(a.shape)
+        torch.full((2,), 1), torch.full((2,), 1.0), torch.full((), True), torch.full([1], 1j)
+        torch.full((1,), z.detach()), torch.zeros(a.shape), torch.empty((), dtype=torch.int64).random_().ge(0)
+        torch.zeros(2, requires_grad=True), torch.ones_like(a, dtype=torch.int32), torch.zeros(0, 2)
         torch.zeros(np.int64(2), torch.tensor(3)), torch.full((1,), -1, dtype=torch.uint8), torch.ones(1, dtype=int)
         torch.zeros_like(a.t(), memory_format=torch.contiguous_format), torch.zeros_like(v.expand(2, 4))
         x = torch.empty(2, 3, 4, 5, memory_format=torch.channels_last); x.stride(), torch.ones_like(x).stride()
@@ -21,6 +22,7 @@ ROWS = [
         torch.arange(5), torch.arange(2, 9, 3), torch.arange(5, 0, -2), torch.arange(0), torch.arange(2.0)
         torch.arange(0, 1, 0.1), torch.arange(1, end=4), torch.arange(start=1, end=4, step=2)
         torch.arange(torch.tensor(3)), torch.arange(np.int32(2), 4), torch.arange(2**40, 2**40 + 2)
+        torch.hann_window(8), torch.hamming_window(5, False), torch.blackman_window(6), torch.hann_window(1)
         torch.linspace(0, 1, 1), torch.linspace(0, 1, 0), torch.linspace(1j, 2, 4), torch.logspace(0, 3, 4, base=2)
     """),
     *rows("torch.arange(1, 20, 3, dtype=dtype), torch.linspace(0, 10, 6, dtype=dtype)", dtypes=NUMBERS, exact=True),

@@ -14,13 +14,13 @@ def in_place(names, argument):
 
 
 ANYWHERE = "exp exp2 expm1 sin cos tan sinh cosh tanh atan arctan sigmoid sinc square neg negative"
-POSITIVE = "log log2 log10 log1p sqrt rsqrt reciprocal abs absolute sgn"
+POSITIVE = "log log2 log10 log1p sqrt rsqrt reciprocal abs absolute"
 UNIT = "asinh arcsinh asin arcsin acos arccos atanh arctanh"
 REAL = "erf erfc deg2rad rad2deg sign"
 ROUNDING = "floor ceil trunc fix round"
 
 ROWS = [
-    *rows(each(ANYWHERE, "unit(5) - 0.5"), each(POSITIVE, "pos(5)"), each(UNIT, "unit(5)"),
+    *rows(each(ANYWHERE, "unit(5) - 0.5"), each(f"{POSITIVE} sgn", "pos(5)"), each(UNIT, "unit(5)"),
           each("acosh arccosh", "pos(5) + 1"), dtypes=("float32", "float64", "bfloat16", "complex128"), second=True),
     *rows(each(REAL, "t(5)"), each("erfinv logit", "unit(5)"), each(f"{ROUNDING} frac", "t(5) * 3"),
           dtypes=FLOATS, second=True),
@@ -29,17 +29,18 @@ ROWS = [
     *rows("torch.polygamma(1, const(5)), pos(3).polygamma(0), (t(9) * 3).digamma()"),
     *rows(each(f"{ANYWHERE} {POSITIVE} {REAL} {ROUNDING}", "pos(5) + 1"), dtypes=("int64", "uint8")),
     *rows(in_place(f"{ANYWHERE} {POSITIVE} {REAL} {ROUNDING} frac erfinv logit lgamma", "unit(3)")),
-    *rows(in_place(UNIT, "unit(3)"), "a.cfloat().nan_to_num(), 7 % pos(3), 7 % (ints(5, 3) + 1)", grad=False),
+    *rows(in_place(f"{UNIT} sgn", "unit(3)"), "a.cfloat().nan_to_num(), 7 % pos(3), 7 % (ints(5, 3) + 1)", grad=False),
     *rows(each(f"{POSITIVE} {UNIT} {REAL} {ROUNDING} exp tanh sigmoid frac erfinv logit lgamma digamma", EDGES),
           each("isnan isinf isfinite isposinf isneginf signbit isreal logical_not angle nan_to_num", EDGES),
           dtypes=WIDE, grad=False),
     *rows(each("isnan isinf isfinite isposinf signbit isreal logical_not sign conj", "t(5)"), dtypes=KINDS),
     *rows("""
         -a, +a, abs(a) * a, torch.positive(a), a.conj(), a.real, a.resolve_conj(), a.resolve_neg(), torch.real(a)
-        a ** 2, a ** 3, a ** 0, a ** 1, pos(3) ** 0.5, pos(3) ** 2.7, 2 ** pos(3), torch.pow(pos(4), pos(3, 4)), b.pow_(2)
+        a ** 2, a ** 3, a ** 0, a ** 1, pos(3) ** 0.5, pos(3) ** 2.7, 2 ** pos(3), torch.pow(pos(4), pos(3, 4))
+        b.pow_(2), q.clamp_(0, 1), torch.square_(v)
         a % 3, torch.remainder(a, -pos(4) - 1), a.fmod(2), torch.fmod(a, pos(4) + 1), b.remainder_(2)
         torch.maximum(a, v), a.minimum(b), torch.fmax(a, b), a.fmin(v), torch.max(a, b), a.min(other=b)
-        a.clamp(-1, 1), a.clamp(min=0), torch.clip(a, max=v), a.clamp(v, w), a.clamp_min(b), a.clamp_max(0), q.clamp_(0, 1)
+        a.clamp(-1, 1), a.clamp(min=0), torch.clip(a, max=v), a.clamp(v, w), a.clamp_min(b), a.clamp_max(0)
         torch.where(mask(4), a, b), torch.where(a > 0, a, 2), torch.where(a > 0, 1.5, v), a.where(mask(3, 1), z)
         a.masked_fill(mask(4), 2), v.masked_fill(mask(3, 4), z), a.t().masked_fill(mask(3), 0), b.masked_fill_(a > 0, 1)
         torch.addcmul(a, b, v, value=2), a.addcmul(z, v), q.addcmul_(v, w, value=-1)
@@ -71,7 +72,8 @@ ROWS = [
         a == None, a != "x", {a: 1}[a], a in [a], 1 < a, np.float32(0.5) < a, ints(3, 4, dtype="uint8") > -1
         torch.isclose(a, a + 1e-6), a.isclose(b, atol=1), torch.allclose(a, b), a.allclose(a), a.equal(a), a.equal(v)
         x = given([math.nan, math.inf, 1]); x.isclose(x), x.isclose(x, equal_nan=True), x.isclose(-x), torch.equal(x, x)
-        torch.special.sinc(a), torch.special.gammaln(pos(3)), torch.special.psi(pos(3)), torch.special.logsumexp(a, 1), e.exp(), z.sin()
+        torch.special.sinc(a), torch.special.gammaln(pos(3))
+        torch.special.psi(pos(3)), torch.special.logsumexp(a, 1), e.exp(), z.sin()
         torch.exp(const(3), out=const(3)), torch.exp_(v), torch.clamp_(w, 0)
     """),
     *rows("""
@@ -97,10 +99,11 @@ ROWS = [
           dtypes=NUMBERS, grad=False),
     *rows("""
         torch._foreach_add([a, v], [b, w], alpha=2), torch._foreach_mul([a, v], 2), torch._foreach_div([a, v], [2, 3])
-        torch._foreach_sub_([a, v], 1); torch._foreach_mul_([a, v], z); torch._foreach_zero_([b]); torch._foreach_neg([a])
+        torch._foreach_sub_([a, v], 1); torch._foreach_mul_([a, v], z); torch._foreach_zero_([b])
+        torch._foreach_neg([a]), torch._foreach_pow([a], 2)
         torch._foreach_addcmul_([a], [b], [b], 0.5); torch._foreach_addcdiv([v], [w], [pos(4)], [2])
         torch._foreach_lerp_([a], [b], 0.1); torch._foreach_copy_([v], [w]); torch._foreach_sqrt([pos(3)])
-        torch._foreach_norm([a, v]), torch._foreach_maximum([a], [b]), torch._foreach_max([a]), torch._foreach_pow([a], 2)
+        torch._foreach_norm([a, v]), torch._foreach_maximum([a], [b]), torch._foreach_max([a])
     """),
     *rows("""
         torch.exp(1.0)

@@ -5,7 +5,8 @@ INEXACT = ("float32", "float64", "bfloat16", "complex128")
 ROWS = [
     *rows("""
         c.sum(), c.sum(1), torch.sum(c, (0, -1), keepdim=True), c.sum(dim=[]), z.sum(0), e.sum(0), c.sum(axis=0)
-        a.prod(), torch.prod(c, 1, True), e.prod(), z.prod(), a.sum(dtype=torch.float64), const(4).sum(0, dtype=torch.int32)
+        a.prod(), torch.prod(c, 1, True), e.prod(), z.prod(), c.sum_to_size(3, 1), a.sum_to_size((3, 4))
+        a.sum(dtype=torch.float64), const(4).sum(0, dtype=torch.int32)
         c.cumsum(1), torch.cumprod(a, -1), z.cumsum(0), e.cumsum(0), a.cumsum(0, dtype=torch.float64)
         c.max(), torch.min(c), c.max(1), torch.min(c, -1, True), c.max(dim=0).values, z.max(0), e.max(1)
         c.amax(), c.amax((0, 2)), torch.amin(c, 1, keepdim=True), a.cummax(1), torch.cummin(c, 0), z.cummax(0)
@@ -18,7 +19,7 @@ ROWS = [
           dtypes=("float32", "bfloat16", "int64", "uint8")),
     *rows("""
         c.mean(), c.mean(1), torch.mean(c, (0, 2), True), z.mean(), e.mean(0), c.permute(2, 0, 1).mean(1)
-        c.var(), c.var(1), torch.var(c, (0, 1), False, True), c.var(False), c.var(-1, correction=2), c.var(unbiased=False)
+        c.var(), c.var(1), torch.var(c, (0, 1), False, True), c.var(False), c.var(-1, correction=2)
         c.std(), torch.std(c, 2, keepdim=True), c.std(dim=0, correction=0), torch.var_mean(a, 1), torch.std_mean(a)
         c.logsumexp(1), torch.logsumexp(c, (0, 2), True), z.logsumexp(0)
         a.norm(), c.norm(dim=1), torch.norm(c, 1, (0, 1), True), a.norm(3), a.norm(math.inf, 0), a.norm("fro"), z.norm()
@@ -35,7 +36,9 @@ ROWS = [
         x = given([[2, 0, 3], [0, 0, 4], [1, 2, 3]]); x.prod(), x.prod(1), x.cumprod(1)
         x = given([[0, 0], [0, 2]]); x.norm(dim=1), x.norm(1, 1), x.norm(3, 1), x.std(1), x.norm(math.inf, 1)
         x = given([[-math.inf] * 2, [1000, 1001], [math.inf, 1]], grad=False); x.logsumexp(1), e.logsumexp(0)
-        const(1).var(), const(0).std(), e.norm(), (const(50) + 1000).var().round(decimals=2), b.cumsum_(1), q.cumprod_(0)
+        const(1).var(), const(0).std(), e.norm(), (const(50) + 1000).var().round(decimals=2)
+        b.cumsum_(1), q.cumprod_(0), c.var(unbiased=False), a.cov(), torch.cov(v, correction=0), torch.corrcoef(a)
+        torch.trapezoid(a), torch.trapezoid(a, v), torch.trapz(c, dx=0.5, dim=1), torch.trapezoid(a, b, dim=0)
         ints(5, 4).mean(dtype=torch.float32), ints(5, 4).logsumexp(0), a.norm(dtype=torch.float64)
         x = const(3, 4); tuple(torch.max(x, 1, out=(const(3), ints(5, 3)))), torch.sum(x, 0, out=const(4))
         values, indices = a.max(1); values, indices, isinstance(a.max(1), tuple)
@@ -60,6 +63,8 @@ ROWS = [
         a.cumsum(2)
         a.cumsum()
         z.diff()
+        a.sum_to_size(2)
+        c.cov()
         e.norm(math.inf)
         a.norm("other")
         torch.linalg.norm(c, 2)

@@ -15,7 +15,7 @@ from frit._primitives.form import form_of
 from frit.torch._arguments import require_tensor
 from frit.torch._autocast import widened
 from frit.torch._functions.arithmetic import operators, require_divisor
-from frit.torch._functions.unary import require_kind
+from frit.torch._functions.unary import require_kind, share_in_place
 from frit.torch._promotion import Pointwise, inexact, result_type, together
 from frit.torch._registry import operation
 from frit.torch._scalars import fitting
@@ -93,7 +93,7 @@ def power(input: Any, exponent: Any) -> Tensor:
 
 @operation(inplace=True)
 def square(input: Tensor) -> Tensor:
-    return input * input if input._form.dtype.kind == "c" else power(input, 2)
+    return input.mul(input) if input._form.dtype.kind == "c" else power(input, 2)
 
 
 @operation(inplace=True, numbers=True)
@@ -105,14 +105,14 @@ def float_power(input: Any, exponent: Any) -> Tensor:
 @operation(inplace=True)
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
     element = inexact(result_type(input, require_tensor(other, "ldexp", "other")))
-    return cast(input * _power(2.0, cast(other, element.working)), element)
+    return cast(input.mul(_power(2.0, cast(other, element.working))), element)
 
 
 @operation(inplace=True)
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
     if require_tensor(values, "heaviside", "values").dtype != input.dtype:
         raise RuntimeError("heaviside is not yet implemented for tensors with different dtypes.")
-    return values.where(input == 0, input > 0)
+    return values.where(input.eq(0), input.gt(0))
 
 
 operators("mod", remainder)
@@ -163,7 +163,7 @@ def lerp(input: Tensor, end: Tensor, weight: Any) -> Tensor:
     input, end, weight = together(input, require_tensor(end, "lerp", "end"), weight)
     element = input._form.dtype
     require_kind("lerp", element, "fc")
-    if end._form.dtype is not element or (isinstance(weight, Value) and weight.ndim and weight.dtype != input.dtype):
+    if end._form.dtype is not element or (isinstance(weight, Tensor) and weight.ndim and weight.dtype != input.dtype):
         raise RuntimeError(f"expected dtype {element} for `end` and `weight`")
     return _between(input, end, weight if isinstance(weight, Value) else weight * 1.0)
 
@@ -190,3 +190,6 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Any = 1) 
     if result_type(tensor1, tensor2).kind not in "fc":
         raise RuntimeError("Integer division with addcdiv is no longer supported")
     return _combined("addcdiv", input, tensor1, tensor2, value)
+
+
+share_in_place("gcd", "lcm", "ldexp", "square", "xlogy")

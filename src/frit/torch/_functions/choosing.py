@@ -14,8 +14,10 @@ from frit._primitives.elementwise import WHERE
 from frit._primitives.special import AT_LEAST, AT_MOST
 from frit.torch._arguments import require_tensor
 from frit.torch._functions.binary import define
+from frit.torch._functions.complex_numbers import joined
+from frit.torch._functions.unary import share_in_place
 from frit.torch._promotion import Pointwise, result_type, together
-from frit.torch._registry import NAMESPACE, function, method, operation
+from frit.torch._registry import function, method, operation
 from frit.torch._scalars import LARGEST, fitting
 from frit.torch._tensor import Tensor
 
@@ -99,13 +101,11 @@ def _finite(x: Operand, nan: Any, above: Any, below: Any) -> Operand:
 def nan_to_num(input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None) -> Any:
     element = input._form.dtype
     if element.kind == "c":
-        return NAMESPACE["complex"](*(nan_to_num(part, nan, posinf, neginf) for part in (input.real, input.imag)))
+        return joined(*(nan_to_num(part, nan, posinf, neginf) for part in (input.real, input.imag)))
     if element.kind != "f":
         return input.clone()
     above, below = LARGEST[element] if posinf is None else posinf, -LARGEST[element] if neginf is None else neginf
     return _finite(input, float(nan or 0), float(above), float(below))
 
 
-NAMESPACE.update(
-    {name: getattr(Tensor, name) for name in ("clamp_", "clip_", "clamp_min_", "clamp_max_", "nan_to_num_")}
-)
+share_in_place("clamp", "clip", "clamp_min", "clamp_max", "nan_to_num")

@@ -14,19 +14,29 @@ from frit._ops.operand import Operand
 from frit._ops.reduce import reduce, scan
 from frit._ops.slicing import along
 from frit._primitives.form import Form
-from frit.torch._arguments import axes_of, axis_of
+from frit.torch._arguments import axes_of, axis_of, broadcast_shape, integers_of
 from frit.torch._autocast import widened
 from frit.torch._dtype import element_of
 from frit.torch._folding import accumulated_type, folded_axes, in_order
+from frit.torch._functions.joining import cat
 from frit.torch._functions.unary import require_kind
 from frit.torch._promotion import inexact
-from frit.torch._registry import NAMESPACE, operation
+from frit.torch._registry import method, operation
 from frit.torch._tensor import Tensor
 
 
 @operation("sum")
 def total(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     return in_order(reduce("add", input, folded_axes(input, dim), accumulated_type(input, dtype), keepdim))
+
+
+@method()
+def sum_to_size(self: Tensor, *size: Any) -> Tensor:
+    shape, own = integers_of(size), self._form.shape
+    if broadcast_shape([shape, own]) != own:
+        raise RuntimeError(f"size {list(shape)} is not expandable to size {list(own)}")
+    axes = [axis for axis, extent in enumerate((*[None] * (len(own) - len(shape)), *shape)) if extent != own[axis]]
+    return total(self, axes).reshape(shape) if axes else self
 
 
 @operation("prod")
@@ -62,7 +72,7 @@ def nansum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any 
 @operation()
 def nanmean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
     require_kind("nanmean", input._form.dtype, "fc")
-    return nansum(input, dim, keepdim, dtype=dtype) / total(~input.isnan(), dim, keepdim)
+    return nansum(input, dim, keepdim, dtype=dtype).div(total(~input.isnan(), dim, keepdim))
 
 
 @operation(out=False)
@@ -123,7 +133,7 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
     found = copy(input, element.working)
     while input.ndim and reach < input._form.shape[axis]:
         later = along(found, axis, slice(reach, None)).logaddexp(along(found, axis, slice(-reach)))
-        found, reach = NAMESPACE["cat"]([along(found, axis, slice(reach)), later], axis), 2 * reach
+        found, reach = cat([along(found, axis, slice(reach)), later], axis), 2 * reach
     return in_order(cast(found, element))
 
 
@@ -135,7 +145,7 @@ def diff(input: Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: 
     if not n:
         return copy(input)
     if prepend is not None or append is not None:
-        input = NAMESPACE["cat"]([each for each in (prepend, input, append) if each is not None], axis)
+        input = cat([each for each in (prepend, input, append) if each is not None], axis)
     for _ in range(n):
         later, earlier = along(input, axis, slice(1, None)), along(input, axis, slice(-1))
         input = later.ne(earlier) if input._form.dtype.kind == "b" else later.sub(earlier)

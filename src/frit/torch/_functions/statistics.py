@@ -81,4 +81,4 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
     element, kept = widened(input)[0]._form.dtype, folded_axes(input, dim)
     wide = cast(input, element.working)
     sizes = vector_norm(wide, p, [axis for axis in range(input.ndim) if axis not in kept], True, None)
-    return cast(wide * (maxnorm / (sizes + 1e-7)).where(sizes > maxnorm, 1), element)
+    return cast(wide * (maxnorm / sizes.add(1e-7)).where(sizes.gt(maxnorm), 1), element)

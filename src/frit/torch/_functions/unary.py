@@ -14,7 +14,7 @@ from frit._primitives import special
 from frit._primitives.elementwise import Elementwise
 from frit.torch._autocast import widened
 from frit.torch._promotion import Pointwise, inexact
-from frit.torch._registry import NAMESPACE, function, method, operation
+from frit.torch._registry import function, method, operation
 from frit.torch._tensor import Tensor
 
 # These run in float32 under autocast.
@@ -27,6 +27,12 @@ def require_kind(name: str, element: DType, kinds: str) -> None:
         raise RuntimeError(f"{name} is not implemented for {element} tensors")
 
 
+def share_in_place(*names: str) -> None:
+    """Makes `torch.name_` of `Tensor.name_`."""
+    for name in names:
+        function(f"{name}_")(getattr(Tensor, f"{name}_"))
+
+
 def _define(pointwise: Callable[[Tensor], Tensor], *names: str, inplace: bool = True) -> None:
     def plain(input: Tensor) -> Tensor:
         return pointwise(input)
@@ -35,8 +41,8 @@ def _define(pointwise: Callable[[Tensor], Tensor], *names: str, inplace: bool = 
         return pointwise(*widened(input))
 
     operation(*names, inplace=inplace)(wide if names[0] in _WIDENED else plain)
-    for name in names if inplace else ():
-        NAMESPACE[f"{name}_"] = getattr(Tensor, f"{name}_")
+    if inplace:
+        share_in_place(*names)
 
 
 def _real_or(primitive: Elementwise, composed: Callable[[Operand], Operand]) -> Callable[[Tensor], Tensor]:
@@ -150,7 +156,7 @@ def _is_infinity(name: str, infinity: float) -> None:
     @operation(name)
     def test(input: Tensor) -> Tensor:
         require_kind(name, input._form.dtype, "buif")
-        return input == infinity  # type: ignore[return-value]
+        return input.eq(infinity)
 
 
 _is_infinity("isposinf", math.inf)
@@ -194,3 +200,4 @@ def polygamma(n: int, input: Tensor) -> Tensor:
 
 
 method("polygamma")(lambda self, n: polygamma(n, self))
+share_in_place("round", "frac", "logit", "sinc")
