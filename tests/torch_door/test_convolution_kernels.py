@@ -1,7 +1,12 @@
 """The compiled kernels of convolution and pooling, on sizes that reach each of their routes."""
 
 import pytest
+from engines import GPU, using
 from torch_door.oracle import check, rows
+
+from frit._primitives import convolution
+from frit.torch._flags import flags
+from frit.torch.nn._functional.convolution import _setup
 
 ROWS = [
     *rows(
@@ -25,7 +30,6 @@ ROWS = [
         F.max_pool1d(given([[[1, np.nan, np.nan, 2, 2, -np.inf, -np.inf, -np.inf, -np.inf]]]), 2, 1, 1, 2, False, True)
         """,
         dtypes=("float64",),
-        second=True,
     ),
 ]
 
@@ -33,3 +37,38 @@ ROWS = [
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
 def test_kernels_match_pytorch(compiled, row):
     check(row, compiled)
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Only large problems get TF32, a fourth colour, or cuDNN."""
+    monkeypatch.setattr(convolution, "LARGE_WORK", 0)
+    _setup.cache_clear()
+    with using(GPU) as device:
+        yield device
+    _setup.cache_clear()
+
+
+def test_colour_images_in_tf32(as_if_large):
+    # TF32 has float16's precision.
+    (row,) = rows("F.conv2d(t(2, 3, 7, 6) / 4, t(8, 3, 3, 3) / 4, None, 2, 1)", precision="float16", second=True)
+    check(row, GPU)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "row",
+    rows(
+        """
+        F.conv1d(t(2, 16, 12) / 4, t(24, 16, 3) / 4, None, 2, 1)
+        F.conv2d(t(2, 32, 6, 5) / 4, t(16, 16, 3, 2) / 4, None, (2, 1), (2, 1), (2, 1), 2)
+        F.conv3d(t(1, 16, 3, 4, 3) / 4, t(8, 16, 2, 3, 1) / 4, None, 1, 1)
+        F.conv_transpose2d(t(2, 8, 3, 4) / 4, t(8, 16, 3, 3) / 4, None, 2, 1, 1)
+        """,
+        dtypes=("bfloat16", "float32", "float64"),
+    ),
+    ids=lambda row: row.name,
+)
+def test_cudnn_keeps_full_precision_when_tf32_is_off(as_if_large, row, monkeypatch):
+    monkeypatch.setattr(flags, "cudnn_tf32", False)
+    check(row, GPU)

@@ -1,5 +1,8 @@
 """Convolution and transposed convolution, as a product with the matrix of windows, which is read where it lies."""
 
+# The tile language gives tiles and constants their attributes at run time.
+# mypy: disable-error-code="attr-defined"
+
 from typing import Any, NamedTuple
 
 from frit._compiler.language import core as tl

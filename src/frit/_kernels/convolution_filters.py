@@ -1,6 +1,9 @@
 """The gradient of a convolution's filters. Programs share the sum over the windows, and a second kernel adds their
 pieces in order, so that it is the same on every run."""
 
+# The tile language gives tiles and constants their attributes at run time.
+# mypy: disable-error-code="attr-defined, assignment"
+
 from math import prod
 from typing import Any
 
@@ -25,7 +28,6 @@ from frit._runtime.device import Device, Routine, Target
 
 FEWEST_TURNS = 8  # for one program: fewer do not pay for its piece
 MOST_CPU_TURNS = 256  # A longer running sum would lose accuracy.
-PROGRAMS_PER_PROCESSOR = 4
 
 
 @jit(do_not_specialize=["walk", "groups", "inputs", "outputs", "length", "down", "by"])
@@ -64,28 +66,34 @@ def correlate_thin(
     images: Any, features: Any, pieces: Any, walk: Any, groups: Any, inputs: Any, outputs: Any, length: Any,
     TILE: tl.constexpr, TYPES: tl.constexpr, DEPTHWISE: tl.constexpr,
 ) -> None:  # fmt: skip
-    """Term by term, for one tap and input channel, with a column for each output channel of all groups."""
-    width, size = tl.multiple_of(groups * outputs, TYPES.written_vector), walk.tap_count * inputs
-    across = (width + TILE.columns - 1) // TILE.columns
-    term, piece = tl.program_id(0) % size, tl.program_id(0) // size // across
-    columns = tl.program_id(0) // size % across * TILE.columns + tl.arange(0, TILE.columns)
-    coordinates, _ = tap_digits(term // inputs + tl.zeros((1,), tl.int32), walk)
-    start, wanted = piece * length, columns < width
-    if DEPTHWISE:
-        channels, lanes = width, columns
-    else:
-        channels, lanes = groups * inputs, columns // outputs * inputs + term % inputs
+    """Term by term, with a column for each output channel of all groups.
 
-    total = tl.zeros((TILE.rows, TILE.columns), TYPES.total)
+    A program has a sum for each of `TILE.depth` taps and input channels, which mostly read the same memory.
+    """
+    width, size = tl.multiple_of(groups * outputs, TYPES.written_vector), walk.tap_count * inputs
+    down, across = (size + TILE.depth - 1) // TILE.depth, (width + TILE.columns - 1) // TILE.columns
+    first_term, piece = tl.program_id(0) % down * TILE.depth, tl.program_id(0) // down // across
+    columns = tl.program_id(0) // down % across * TILE.columns + tl.arange(0, TILE.columns)
+    start, wanted = piece * length, columns < width
+    channels, lanes = (width, columns) if DEPTHWISE else (groups * inputs, columns // outputs * inputs)
+
+    totals = (tl.zeros((TILE.rows, TILE.columns), TYPES.total),) * TILE.depth
     for first in range(start, start + tl.minimum(length, walk.row_count - start), TILE.rows):
         rows = first + tl.arange(0, TILE.rows)
-        by_row, by_tap, inside = source_offsets(rows, coordinates, walk, channels, TYPES.index)
-        x = tl.load(images + ((by_row + by_tap)[:, None] + lanes[None, :]), inside & wanted[None, :], 0)
-        y = tl.load(
-            features + ((rows.to(TYPES.index) * width)[:, None] + columns[None, :]), inside & wanted[None, :], 0
-        )
-        total += x.to(TYPES.total) * y.to(TYPES.total)
-    tl.store(pieces + ((piece.to(tl.int64) * width + columns) * size + term), tl.reduce(total, 0, _plus), wanted)
+        offsets = (rows.to(TYPES.index) * width)[:, None] + columns[None, :]
+        y = tl.load(features + offsets, (rows < walk.row_count)[:, None] & wanted[None, :], 0).to(TYPES.total)
+        later = ()
+        for place in tl.static_range(TILE.depth):
+            term = tl.minimum(first_term + place, size - 1)
+            tap, channel = (term, 0) if DEPTHWISE else (term // inputs, term % inputs)
+            coordinates, _ = tap_digits(tap + tl.zeros((1,), tl.int32), walk)
+            by_row, by_tap, inside = source_offsets(rows, coordinates, walk, channels, TYPES.index)
+            pointers = images + ((by_row + by_tap)[:, None] + (lanes if DEPTHWISE else lanes + channel)[None, :])
+            later += (totals[place] + tl.load(pointers, inside & wanted[None, :], 0).to(TYPES.total) * y,)
+        totals = later
+    pieces += (piece.to(tl.int64) * width + columns) * size + first_term
+    for place in tl.static_range(TILE.depth):
+        tl.store(pieces + place, tl.reduce(totals[place], 0, _plus), wanted & (first_term + place < size))
 
 
 @jit
@@ -109,8 +117,10 @@ def gpu_tile(types: Types, itemsize: int, columns: int) -> Tile:
     return Tile(128, 128, 64, 8, 3) if columns > 64 else Tile(128, 32 if columns <= 32 else 64, 64, 4, 3)
 
 
-def _piece_length(windows: int, step: int, tiles: int, target: Target) -> int:
-    pieces = max(PROGRAMS_PER_PROCESSOR * target.processors // tiles, 1)
+def _piece_length(windows: int, step: int, tiles: int, is_thin: bool, target: Target) -> int:
+    # Two products for each processor are best, unless whole pieces would leave many processors idle.
+    each = 8 if is_thin else 2 if 2 * tiles <= target.processors else 4
+    pieces = max(each * target.processors // tiles, 1)
     turns = max(ceil_div(windows, step * pieces), FEWEST_TURNS)
     return step * (min(turns, MOST_CPU_TURNS) if target.lanes == 1 else turns)
 
@@ -120,9 +130,11 @@ def correlation_routine(device: Device, problem: Problem) -> Routine:
     (walk,), target, size = walks(problem, False), device.target, prod(problem.filters)
     types = types_of(problem, inputs, outputs * (groups if problem.is_thin else 1), not device.is_host)
     if problem.is_thin:
-        tile = thin_tile(groups * outputs, target)
+        tile, terms = thin_tile(groups * outputs, target), walk.tap_count * inputs
+        if not device.is_host:
+            tile = tile._replace(rows=tile.rows // 2, depth=4 if terms <= 4 else 9)
         kernel, step = correlate_thin, tile.rows
-        tiles = walk.tap_count * inputs * ceil_div(groups * outputs, tile.columns)
+        tiles = ceil_div(terms, tile.depth) * ceil_div(groups * outputs, tile.columns)
         rest: tuple[Any, ...] = (tile, types, inputs == outputs == 1)
     else:
         if device.is_host:
@@ -134,7 +146,7 @@ def correlation_routine(device: Device, problem: Problem) -> Routine:
         down, by = column_tiles(walk, inputs, tile.rows, packed)
         tiles = groups * down * ceil_div(outputs, tile.columns)
         rest = (down, by, tile, types, packed)
-    length = _piece_length(walk.row_count, step, tiles, target)
+    length = _piece_length(walk.row_count, step, tiles, problem.is_thin, target)
     count, pieces = ceil_div(walk.row_count, length), Address(dtype.working.name, SCRATCH)
     images, features, result = (Address(dtype.name, position) for position in range(3))
     arguments = (images, features, pieces, walk, groups, inputs, outputs, length, *rest)

@@ -73,7 +73,7 @@ def _walk(problem: Problem, courses: Sequence[Course]) -> Walk:
         tuple(radix(course.rows) for course in courses),
         tuple(radix(len(course.taps)) for course in courses[1:]),
         tuple(
-            Steps(*course[2:6], source, course.taps.step * tap, course.results.step * result)
+            Steps._make((*course[2:6], source, course.taps.step * tap, course.results.step * result))
             for course, source, tap, result in strides
         ),
         prod(sources),

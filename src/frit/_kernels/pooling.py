@@ -1,5 +1,8 @@
 """Pooling and its gradients. A tile has positions down and channels across, and each result is written once."""
 
+# The tile language gives tiles and constants their attributes at run time.
+# mypy: disable-error-code="attr-defined"
+
 from math import gcd, prod
 from typing import Any, NamedTuple
 
@@ -102,9 +105,11 @@ def window_maximum(images: Any, choices: Any, result: Any, sweep: Any, STYLE: tl
     for turn in range(sweep.turn_count):
         position, number, inside = _source(sweep, rows, turn, STYLE)
         offsets, mask = _access(number, inside, columns, channels, STYLE)
-        found = tl.load(images + offsets, mask, 0).to(STYLE.working)
-        wins = inside[:, None] & ((found > best) | (found != found) | (chosen < 0))
-        best, chosen = tl.where(wins, found, best), tl.where(wins, position[:, None], chosen)
+        found = tl.load(images + offsets, mask, float("-inf")).to(STYLE.working)
+        wins = (found > best) | (found != found) | (chosen < 0)
+        best = tl.where(wins, found, best)
+        # Later turns have greater positions. gcc would not vectorise a choice of a row's one number.
+        chosen = tl.maximum(chosen, tl.where(inside, position, -1)[:, None] | tl.where(wins, 0, -1))
     offsets, mask = _access(rows, rows < sweep.row_count, columns, channels, STYLE)
     tl.store(result + offsets, best, mask)
     if choices is not None:
@@ -165,6 +170,7 @@ def pooling_routine(op: Operation) -> Routine:
     radices = tuple(map(radix, rows)), tuple(map(radix, turns))
     sweep = Sweep(batch * prod(rows), prod(turns), channels, *radices, tuple(map(_axis, axes)))
     source, *rest = (Address(op.form(place).dtype.name, place) for place in range(len(op.operands)))
+    arguments: tuple[Any, ...]
     if op.primitive is MAXIMUM:
         _, values, choices, shift = op.parameter
         pointers = source, choices and Address(choices.dtype.name, 1, shift), Address(values.dtype.name, 1)

@@ -1,5 +1,8 @@
 """How kernels over images turn a position's number into its coordinates, with no division instruction."""
 
+# The tile language gives tiles and constants their attributes at run time.
+# mypy: disable-error-code="attr-defined"
+
 from typing import Any, NamedTuple
 
 from frit._compiler.language import core as tl

@@ -61,6 +61,13 @@ class Problem(NamedTuple):
         return self.work >= LARGE_WORK
 
     @property
+    def suits_library(self) -> bool:
+        """On an H100, frit's kernels beat cuDNN's for few channels and for filters of one tap, often severalfold."""
+        is_padded_evenly = all(axis.windows == axis.windows_that_fit for axis in self.axes)
+        is_wide = self.groups * self.inputs > 8 and not self.is_thin and prod(self.filters[2:]) > 1
+        return is_padded_evenly and is_wide
+
+    @property
     def is_thin(self) -> bool:
         """Whether its groups are too small to be worth a matrix product, as in a depthwise convolution."""
         return self.groups > 1 and min(self.inputs, self.outputs) <= 2
@@ -91,7 +98,7 @@ class Convolution(Opaque):
         raise NotImplementedError
 
     def routine(self, op: Operation) -> Callable[..., None]:
-        if op.parameter.permits.library:
+        if op.parameter.permits.library and len(op.operands) == 2:  # The graphs add no bias.
             from frit._primitives.convolution_graphs import library_routine
 
             return library_routine(op, lambda: self._own_routine(op))

@@ -1,7 +1,8 @@
 """Convolution and its gradients as cuDNN graphs."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from frit import _dtypes as dtypes
 from frit._primitives.convolution import FEATURES, IMAGES, Problem
@@ -19,10 +20,6 @@ def _channels_last(shape: Shape) -> tuple[Shape, Shape]:
     return shape, (outer, inner, *middle)
 
 
-def _is_padded_evenly(axis: Slide) -> bool:
-    return axis.windows == (axis.extent + 2 * axis.padding - axis.span) // axis.stride + 1
-
-
 def _left_out(problem: Problem) -> list[str]:
     """The numerical notes of the engines that would break a promise."""
     notes = ["REDUCED_PRECISION_REDUCTION", *([] if problem.permits.varying else ["NONDETERMINISTIC"])]
@@ -31,7 +28,7 @@ def _left_out(problem: Problem) -> list[str]:
     return notes
 
 
-def describe(op: Operation, graph: Any) -> None:
+def _describe(op: Operation, graph: Any) -> None:
     problem: Problem = op.parameter
     if len(problem.axes) == 1:  # cuDNN has no engines for a single axis.
         problem = problem._replace(axes=(_UNIT_AXIS, *problem.axes))
@@ -56,13 +53,7 @@ def describe(op: Operation, graph: Any) -> None:
 
 
 def library_routine(op: Operation, otherwise: Callable[[], Routine]) -> Routine:
-    """cuDNN's routine if it is installed and takes the work; else the one that `otherwise` makes."""
-    problem = op.parameter
-    suits = len(op.operands) == 2 and not problem.is_thin and all(map(_is_padded_evenly, problem.axes))
-    dnn = getattr(op.result.device, "dnn", None) if suits else None
-    if dnn is None:
-        return otherwise()
-    routine: Routine = dnn.plan(
-        problem.dtype, lambda graph: describe(op, graph), otherwise, _left_out(problem), MOST_WORKSPACE_BYTES
-    )
-    return routine
+    """cuDNN's routine if it takes the work; else the one that `otherwise` makes."""
+    problem, device = op.parameter, cast(Any, op.result.device)
+    notes = _left_out(problem)
+    return cast(Routine, device.dnn.plan(problem.dtype, partial(_describe, op), otherwise, notes, MOST_WORKSPACE_BYTES))

@@ -17,7 +17,7 @@ from frit._primitives.library import Opaque
 from frit._primitives.node import Array, Operation, view_of_bytes
 from frit._primitives.sliding import Shares, Slide
 
-Axes = tuple[Slide, ...] | tuple[Shares, ...]
+Axes = tuple[Slide | Shares, ...]  # all of one kind
 
 
 class Maxima(NamedTuple):
@@ -104,7 +104,7 @@ class WindowSum(Pooling):
                 elif all(axis.windows <= axis.extent or isinstance(axis, Slide) for axis in op.parameter):
                     total[:, positions[windows]] += source[:, windows]
                 else:  # Several windows start at one position.
-                    numpy.add.at(total, (slice(None), positions[windows]), source[:, windows])
+                    numpy.add.at(total.swapaxes(0, 1), positions[windows], source[:, windows].swapaxes(0, 1))
         out[...] = total.reshape(out.shape)
 
     def _by_choices(self, source: Array, choices: Array, total: Array) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 from math import gcd
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -23,6 +23,11 @@ class Slide(NamedTuple):
     @property
     def span(self) -> int:
         return (self.taps - 1) * self.dilation + 1
+
+    @property
+    def windows_that_fit(self) -> int:
+        """If the axis has the same padding at its end."""
+        return (self.extent + 2 * self.padding - self.span) // self.stride + 1
 
     @property
     def is_whole(self) -> bool:
@@ -72,7 +77,7 @@ class Shares(NamedTuple):
         return numpy.where(found * self.windows < (window + 1) * self.extent, found, -1)
 
 
-def meetings(axes: Sequence[Slide]) -> Iterator[tuple[tuple[int, ...], tuple[slice, ...], tuple[slice, ...]]]:
+def meetings(axes: Sequence[Slide]) -> Iterator[tuple[tuple[Any, ...], tuple[slice, ...], tuple[slice, ...]]]:
     """For each tap that is ever inside the axes: the tap, those windows, and where it lies in them."""
     along = [[(tap, *met) for tap in range(axis.taps) if (met := axis.meeting(tap))] for axis in axes]
     for chosen in product(*along):

@@ -53,9 +53,17 @@ def _moments(x: Value) -> tuple[Any, Any]:
     return _mean(x, guess), _variance(x, guess)
 
 
+def _standardized(x: Operand, mean: Operand, inverse: Operand) -> Operand:
+    return (x - _along(mean, x)) * _along(inverse, x)
+
+
+def _weighted(x: Operand, weight: Operand | None) -> Operand:
+    return x if weight is None else x * _along(weight, x)
+
+
 @fused
 def _normalized(x: Operand, weight: Operand | None, bias: Operand | None, mean: Operand, inverse: Operand) -> Operand:
-    result = (x - _along(mean, x)) * _along(inverse if weight is None else inverse * weight, x)
+    result = _weighted(_standardized(x, mean, inverse), weight)
     return (result if bias is None else result + _along(bias, x)).to(x.dtype)
 
 
@@ -72,20 +80,18 @@ def _bias_gradient(gradient: Operand) -> Operand:
 
 @fused
 def _weight_gradient(gradient: Operand, x: Operand, mean: Operand, inverse: Operand) -> Operand:
-    return (gradient * (x - _along(mean, x)) * _along(inverse, x)).sum(_others(x))
+    return (gradient * _standardized(x, mean, inverse)).sum(_others(x))
 
 
 @fused
 def _input_gradient(
     gradient: Operand, x: Operand, weight: Operand | None, mean: Operand, inverse: Operand, *sums: Operand
 ) -> Operand:
-    scale = inverse if weight is None else inverse * weight
     if sums:
         # Fusion joins two sums over the same data only if they are stored as they are.
-        count = x._form.size // max(x.shape[1], 1)
-        gradient = gradient * count - _along(sums[1], x) - (x - _along(mean, x)) * _along(sums[0] * inverse, x)
-        scale = scale / count
-    return (gradient * _along(scale, x)).to(x.dtype)
+        explained = _standardized(x, mean, inverse) * _along(sums[0], x) + _along(sums[1], x)
+        gradient -= explained * (x.shape[1] / max(x._form.size, 1))
+    return _weighted(gradient * _along(inverse, x), weight).to(x.dtype)
 
 
 @batch_norm.gradient("x", "weight", "bias")

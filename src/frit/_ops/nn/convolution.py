@@ -7,10 +7,11 @@ from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy, full, laid_out
 from frit._ops.fused import fused
 from frit._ops.library import issue
-from frit._ops.nn.channels import along_axis, arranged, block_of, channels_last_form, channels_last_order, handed_over
-from frit._ops.operand import Operand, operand
-from frit._ops.positions import iota
+from frit._ops.nn.channels import arranged, block_of, channels_last_form, channels_last_order, handed_over
+from frit._ops.operand import Operand
+from frit._ops.positions import gather, iota
 from frit._primitives.convolution import FEATURES, FILTERS, IMAGES, Filtering, Problem
+from frit._primitives.form import Form
 from frit._primitives.node import operation_of
 from frit._runtime.device import Device
 
@@ -23,8 +24,10 @@ class _Direction:
         self.source, self.result = (
             channels_last_form(device, dtype, shape) for shape in (shapes[::-1] if primitive.transposed else shapes)
         )
-        # Vectors run along the channels that are written, except in a GPU's matrix products.
-        outputs_last = problem.is_thin or (device.is_host and not primitive.transposed)
+        if primitive.transposed:  # Tensor cores take TF32 only with the axis that they sum over innermost.
+            outputs_last = problem.is_thin or (problem.permits.tf32 and not problem.permits.library)
+        else:  # Without tensor cores, vectors run along the channels that are written.
+            outputs_last = problem.is_thin or device.is_host
         self.order = (*range(2, rank), 1, 0) if outputs_last else channels_last_order(rank)
         self.filters = laid_out(device, dtype, problem.filters, self.order)
         self.bias = self.result.viewed(self.result.shape[1:2])
@@ -124,25 +127,22 @@ def _(gradient: Operand, images: Operand, setup: Setup) -> Any:
     return convolution(images, gradient, None, setup)
 
 
-def _channels(value: Operand, first: int, count: int) -> Operand:
-    form = value._form
-    return view(value, form.viewed((form.shape[0], count, *form.shape[2:]), form.strides), first * form.strides[1])
-
-
 @differentiable
 @fused
 def _with_fourth_channel(colours: Operand) -> Operand:
-    rank = len(colours.shape)
-    channel = along_axis(iota(Operand, 4, colours.device), 1, rank)
-    widened: Any = 0
-    for place in range(3):
-        widened = channel.equals(place).where(_channels(colours, place, 1), widened)
-    return copy(widened, colours.dtype, channels_last_order(rank))
+    """The last axis and the channels are counted as one, so that a kernel stores whole vectors."""
+    batch, _, *positions = colours.shape
+    place, rank = iota(Operand, 4 * positions[-1], colours.device), len(colours.shape)
+    channel, position = place & 3, place.call("right_shift", 2)
+    found = gather(colours, [(1, channel.call("minimum", 2)), (rank - 1, position)], rank - 2, trusted=True)
+    widened = (channel < 3).where(found, 0).to(colours.dtype).reshape((batch, *positions, 4))
+    return widened.permute((0, rank - 1, *range(1, rank - 1)))
 
 
 @_with_fourth_channel.gradient("colours")
-def _(gradient: Operand) -> Operand:
-    return _channels(copy(operand(gradient), order=range(len(gradient.shape))), 0, 3)
+def _(gradient: Operand, colours_form: Form) -> Operand:
+    whole = copy(gradient, order=range(len(gradient.shape)))
+    return view(whole, whole._form.viewed(colours_form.shape, whole._form.strides))
 
 
 def convolve(images: V, filters: Value, bias: Value | None, setup: Setup) -> V:

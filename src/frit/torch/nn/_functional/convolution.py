@@ -48,14 +48,12 @@ def _slides(
     require_at_least(1, name, kernel_size=taps, stride=stride, dilation=dilation)
     require_at_least(0, name, padding=padding)
     axes = [Slide(extent, 0, *rest) for extent, *rest in zip(extents, taps, stride, padding, dilation)]
-    if any(axis.extent + 2 * axis.padding < axis.span for axis in axes):
+    if any(axis.windows_that_fit < 1 for axis in axes):
         raise RuntimeError(
             f"{name}: a kernel of size {list(taps)} with dilation {list(dilation)} does not fit in an input of size "
             f"{list(extents)} with padding {list(padding)}"
         )
-    return tuple(
-        axis._replace(windows=(axis.extent + 2 * axis.padding - axis.span) // axis.stride + 1) for axis in axes
-    )
+    return tuple(axis._replace(windows=axis.windows_that_fit) for axis in axes)
 
 
 def _same_slides(name: str, extents: Shape, taps: Shape, stride: Shape, dilation: Shape) -> tuple[Slide, ...]:
@@ -104,6 +102,7 @@ def _setup(
         )
     problem = Problem(x.dtype, x.shape[0], groups, w.shape[1], w.shape[0] // groups, axes)
     if problem.is_large and not x.device.is_host:
+        library = library and problem.suits_library and getattr(x.device, "dnn", None) is not None
         problem = problem._replace(permits=Permits(library, tf32 and x.dtype is dtypes.float32, not deterministic))
     return Setup(x.device, problem, (is_batched and has_channels_last(x)) or has_channels_last(w))
 
