@@ -58,7 +58,7 @@ def merge_runs(
     keys = tl.load(source + places, mask=places < pitch, other=0)
     run = places // size
     others = (run // FAN * FAN)[:, None] + tl.arange(0, FAN)[None, :]
-    starts = tl.minimum(others.to(tl.int64) * size, pitch).to(tl.int32)
+    starts = tl.cast(tl.minimum(tl.cast(others, tl.int64) * size, pitch), tl.int32)
     lengths = tl.where(others == run[:, None], 0, tl.minimum(pitch - starts, size))
     smaller = tl.zeros((BLOCK, FAN), tl.int32)
     for done in range(steps):

@@ -35,6 +35,12 @@ def add_to_picked(target: Value, picks: Sequence[Pick], place: int, source: Any,
         scatter(target, picks, place, source, trusted, accumulate=True)
 
 
+def _sent_back(gradient: Operand, form: Form, picks: Sequence[Pick], place: int) -> Operand:
+    total = full(Operand, form_of(form.device, form.dtype.working, form.shape), 0)
+    scatter(total, picks, place, gradient, trusted=True, accumulate=True)
+    return total
+
+
 @differentiable
 @fused
 def take_along(value: Operand, axis: int, index: Operand) -> Operand:
@@ -44,6 +50,16 @@ def take_along(value: Operand, axis: int, index: Operand) -> Operand:
 
 @take_along.gradient("value")
 def _(gradient: Operand, value_form: Form, axis: int, index: Operand) -> Operand:
-    total = full(Operand, form_of(value_form.device, value_form.dtype.working, value_form.shape), 0)
-    scatter(total, picks_along(axis, index), 0, gradient, trusted=True, accumulate=True)
-    return total
+    return _sent_back(gradient, value_form, picks_along(axis, index), 0)
+
+
+@differentiable
+@fused
+def take_slices(value: Operand, axis: int, index: Operand) -> Operand:
+    """The index's axes replace that axis of the value. It may be negative."""
+    return gather(value, [(axis, index)], axis, trusted=True)
+
+
+@take_slices.gradient("value")
+def _(gradient: Operand, value_form: Form, axis: int, index: Operand) -> Operand:
+    return _sent_back(gradient, value_form, [(axis, index)], axis)

@@ -8,6 +8,7 @@ from frit._ops.elementwise import apply, compute_in, copy, full
 from frit._ops.fused import fused
 from frit._ops.operand import Operand, operand
 from frit._ops.positions import gather
+from frit._ops.reduce import reduce
 from frit._primitives.form import form_of
 from frit._primitives.sorting import FLOAT_KEY, SORT
 
@@ -38,8 +39,12 @@ def _packed(value: Operand, descending: bool, is_low_half: bool) -> Operand:
 
 def _order_by_half(value: V, descending: bool, keep: int, is_low_half: bool) -> V:
     packed = _packed(value, descending, is_low_half)
-    result = packed._form.viewed((*packed._form.shape[:-1], keep))
-    return compute_in(dtypes.int64, "bitwise_and", library.call(value._cls, SORT, (packed,), result), _LOW_HALF)
+    *outer, _ = packed._form.shape
+    if keep == 1:
+        least = reduce("minimum", packed, [len(outer)], dtypes.int64, keepdims=True)
+    else:
+        least = library.call(value._cls, SORT, (packed,), packed._form.viewed((*outer, keep)))
+    return compute_in(dtypes.int64, "bitwise_and", least, _LOW_HALF)
 
 
 def argsort(value: V, descending: bool = False, keep: int | None = None) -> V:

@@ -33,7 +33,7 @@ FLOAT_KEY = Elementwise("float_key", _key_formula, _key, 2)
 
 
 def _at(address: int, form: Form) -> Array:
-    return numpy.ndarray(form.shape, numpy.int64, (ctypes.c_char * form.nbytes).from_address(address))
+    return numpy.ndarray(form.shape, numpy.int64, memoryview((ctypes.c_char * form.nbytes).from_address(address)))
 
 
 class Sort(Opaque):

@@ -52,6 +52,8 @@ class Tensor(Value):
 
         def __getattr__(self, name: str) -> Any: ...
 
+        def __getitem__(self, key: Any) -> Any: ...
+
     def __init_subclass__(cls) -> None:
         """What is computed from a subclass, such as Parameter, is a plain tensor."""
 

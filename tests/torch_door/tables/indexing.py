@@ -8,6 +8,7 @@ ROWS = [
         [x.stride() for x in (a[None], a[:, None], a.t()[None, 1:], c[..., None, ::2], z[None])], z[...], z[()]
         a[np.int64(1)], a[torch.tensor(1)], a[torch.tensor(1) : np.int32(3)], a[-9:9], c[..., 0, ...]
         a[True], a[False], a[:, True], a[True, 1], a[torch.tensor(True)], z[True], z[mask()], a[True, [0, 1]]
+        c[:, [-1], :], a.t()[[1]], a[np.array([[1]])]
         a[[2, 0, 2]], a[:, [-1, 0]], a[[0, 1], [1, 2]], a[[]], a[range(2)], a[(0, 1), :], a[[True, False, True]]
         a[np.array([[0, 1], [2, 2]])], a[:, np.array([1, 0], "int16")], a[np.array([True, False, True])]
         a[ints(3, 5)], a[:, ints(4, 2, 2, low=-4)], a[ints(3, 2, 1), ints(4, 3)], a[ints(3, 2, dtype="int32")]
@@ -26,8 +27,8 @@ ROWS = [
         m = mask(3, 4); a[m] = b[m] * 2; a[~m] += 1; c[:, m] = t(2, 1); a, c
         a[True] = v; b[False] = 1; z[...] = 3; e[:] = 1; a[[]] = 5; a, b, z
         x = torch.zeros(3, 4); x[1] = v; x[[0, 2], 1] = w[:2]; x[x > 0] = z; x
-        a[0] = ints(5, 4); a[1] = np.float64(2); a[2, :2] = torch.tensor([1.0, 2], device="cpu"); a[[0], [0]] = torch.tensor(3.0, device="cpu")
-            a
+        a[0] = ints(5, 4); a[1] = np.float64(2); a[2, :2] = torch.tensor([1.0, 2], device="cpu"); a
+        a[[0], [0]] = torch.tensor(3.0, device="cpu"); a
         a.index_put((ints(3, 5), ints(4, 5)), t(5), accumulate=True), torch.index_put(a, (perm(3),), b)
         a.index_put_((mask(3, 4),), z), b.index_put_([mask(3)], v, True)
         a.index_select(0, ints(3, 5)), torch.index_select(c, -1, ints(4, 2, dtype="int32")), a.index_select(1, ints(4))
@@ -88,6 +89,7 @@ ROWS = [
     *rows(
         """
         a[3]
+        a[[0, -4]]
         a[0, -5]
         a[0, 0, 0]
         z[0]

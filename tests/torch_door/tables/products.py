@@ -34,7 +34,7 @@ ROWS = [
         torch.einsum("ij->", a), torch.einsum("ba", a)
         torch.einsum("i,i", v, w), torch.einsum("i,j", v, w)
         torch.einsum("ij,ij->ij", a, b), torch.einsum(",i->i", z, v)
-        torch.einsum("bij,bkj->bik", c, c), torch.einsum("b i j, j k -> k b", [c, q])
+        torch.einsum("bij,bkj->bik", c, c)
         torch.einsum("ij,ij->i", a, t(1, 4))
         torch.einsum("...j,jk->...k", c, q), torch.einsum("...ij,...j", c, t(1, 4))
         torch.einsum("i...->i", c), torch.einsum("i...j->...", c)
@@ -53,6 +53,7 @@ ROWS = [
         """,
         dtypes=("float64",),
     ),
+    *rows('torch.einsum("b i j, j k -> k b", [c, q])', layout=False),
     *rows(under_autocast, precision="bfloat16"),
     *rows('torch.mm(a, q, out=torch.empty(3, 4)), torch.einsum("ij->i", ints(5, 2, 3, dtype="int32"))', grad=False),
     *rows(

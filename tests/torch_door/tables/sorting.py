@@ -31,7 +31,8 @@ ROWS = [
         ints(5, 9).bincount(t(9)), torch.bincount(ints(5, 9), ints(3, 9), 8)
         ints(9, 30, dtype="uint8").bincount(), ints(2, 0).bincount(minlength=2)
         x = t(2, 9)
-            torch.searchsorted(x, t(2, 3), sorter=x.argsort()), torch.searchsorted(t(0), v), torch.bucketize(0.5, v.sort()[0])
+            torch.searchsorted(x, t(2, 3), sorter=x.argsort()), torch.searchsorted(t(0), v)
+        torch.bucketize(0.5, v.sort()[0]), torch.bucketize(a, v.sort()[0], right=True, out_int32=True)
         torch.searchsorted(given([1, 2], "int64"), 1.5), torch.searchsorted(given([1, 2]), given([math.nan, math.inf]))
         """,
         grad=False,
@@ -43,7 +44,7 @@ ROWS = [
         x = ints(2, 9, 2).to(dtype)
             x.unique_consecutive(True, True), torch.unique_consecutive(x, return_counts=True, dim=0)
         x = t(9).sort()[0]
-            torch.searchsorted(x, a), torch.searchsorted(x, x, side="right"), torch.bucketize(a, x, right=True, out_int32=True)
+            torch.searchsorted(x, a), torch.searchsorted(x, x, side="right")
         torch.searchsorted(t(3, 8).sort()[0], a), torch.isin(a, a[0]), torch.isin(a, 1, invert=True)
         torch.isin(2, a), torch.isin(v, e)
         x = ints(90, 50).to(dtype); torch.isin(ints(99, 4, 9).to(dtype), x)

@@ -76,7 +76,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
     left, right = (axes_of(each, tensor.ndim) for each, tensor in zip(dims, (a, b), strict=True))
     if len(left) != len(right):
         raise RuntimeError("both dimension lists should have same length")
-    broadcast_shape([[tensor.shape[axis] for axis in axes] for tensor, axes in ((a, left), (b, right))])
+    broadcast_shape([tensor._form.permuted(axes).shape for tensor, axes in ((a, left), (b, right))])
     first = tuple(range(a.ndim))
     second = tuple(left[right.index(axis)] if axis in right else a.ndim + axis for axis in range(b.ndim))
     equation = Equation((first, second), tuple(label for label in first + second if label not in left))

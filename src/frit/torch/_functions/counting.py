@@ -7,15 +7,15 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._graph.value import Value, alias
 from frit._ops import sorting
-from frit._ops.along import take_along
+from frit._ops.along import take_along, take_slices
 from frit._ops.elementwise import cast, copy, full
 from frit._ops.fused import fused
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import flat_nonzero, gather, iota, scatter
+from frit._ops.positions import flat_nonzero, iota, scatter
 from frit._ops.reduce import reduce, scan
 from frit._primitives.form import form_of
 from frit.torch._arguments import axis_of, require_tensor, same_device
-from frit.torch._functions.gathering import in_bounds, runtime_error
+from frit.torch._bounds import in_bounds, runtime_error
 from frit.torch._functions.ordering import require_real
 from frit.torch._functions.reshaping import flat
 from frit.torch._functions.transposing import movedim
@@ -27,8 +27,8 @@ from frit.torch._tensor import Tensor
 _FEW_TO_COMPARE = 32
 
 
-def _at(values: Any, positions: Value) -> Any:
-    return gather(values, [(0, positions)], 0, trusted=True)
+def _at(values: Value, positions: Value) -> Any:
+    return take_slices(values, 0, positions)
 
 
 @fused
@@ -189,4 +189,4 @@ def isin(elements: Any, test_elements: Any, *, assume_unique: bool = False, inve
 def __contains__(self: Tensor, element: Any) -> bool:
     if not isinstance(element, Tensor | int | float | complex):
         raise RuntimeError(f"Tensor.__contains__ only supports Tensor or scalar, but you passed in a {type(element)}.")
-    return bool((self == element).any())
+    return bool(self.eq(element).any())

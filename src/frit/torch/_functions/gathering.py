@@ -3,15 +3,14 @@
 from typing import Any
 
 from frit import _dtypes as dtypes
-from frit._graph.faults import Complaint
 from frit._graph.value import alias
 from frit._ops import positions
-from frit._ops.along import take_along
-from frit._ops.elements import at_hand
+from frit._ops.along import take_along, take_slices
 from frit._ops.elementwise import cast
 from frit._ops.indexing import unravel
 from frit._ops.views import reshape
 from frit.torch._arguments import axis_of, broadcast_shape, integers_of, require_tensor, same_device
+from frit.torch._bounds import in_bounds, index_error, runtime_error
 from frit.torch._functions.joining import stack
 from frit.torch._functions.reshaping import atleast_1d, broadcast_tensors, expand, flat
 from frit.torch._registry import function, method, operation
@@ -20,32 +19,11 @@ from frit.torch._tensor import Tensor
 _INDEX_TYPES = (dtypes.int64, dtypes.int32)
 
 
-def index_error(index: int, greatest: int, axis: int) -> Exception:
-    return IndexError(f"index {index} is out of bounds for dimension {axis} with size {greatest + 1}")
-
-
-def runtime_error(index: int, greatest: int, axis: int) -> Exception:
-    return RuntimeError(*index_error(index, greatest, axis).args)
-
-
 def require_index(index: Any, input: Tensor, name: str, error: type[Exception] = RuntimeError) -> Tensor:
     if require_tensor(index, name, "index")._form.dtype not in _INDEX_TYPES and index._form.size:
         raise error(f"{name}(): Expected dtype int32 or int64 for index, but got {index.dtype}")
     same_device(input, index)
     return index if index._form.size else cast(alias(Tensor, index), dtypes.int64)
-
-
-def in_bounds(index: Tensor, extent: int, axis: int, complaint: Complaint, wraps: bool = False) -> Tensor:
-    """Indices that are safe to use. A bad one raises now if it is at hand, and else by the next synchronisation."""
-    if not index._form.size:
-        return index
-    least, integers = -extent if wraps else 0, at_hand(index)
-    if integers is None and extent:
-        return positions.checked(index, least, extent - 1, complaint, axis)
-    for extreme in (flat(index)[0],) if integers is None else (integers.min(), integers.max()):
-        if not least <= int(extreme) < extent:
-            raise complaint(int(extreme), extent - 1, axis)
-    return index
 
 
 def index_vector(index: Any, input: Tensor, name: str, error: type[Exception] = RuntimeError) -> Tensor:
@@ -60,7 +38,7 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     if not input.ndim and index._form.size != 1:
         raise RuntimeError(f"index_select(): Index to scalar can have only 1 value, got {index._form.size}")
     index = in_bounds(index, source._form.shape[axis], axis, runtime_error if axis else index_error)
-    result = positions.gather(source, [(axis, index)], axis, trusted=True)
+    result = take_slices(source, axis, index)
     return result if input.ndim else reshape(result, ())
 
 
@@ -92,7 +70,7 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
 @operation()
 def take(input: Tensor, index: Tensor) -> Tensor:
     index = in_bounds(require_index(index, input, "take"), input._form.size, 0, index_error, wraps=True)
-    return positions.gather(flat(input), [(0, index)], 0, trusted=True)
+    return take_slices(flat(input), 0, index)
 
 
 @operation()

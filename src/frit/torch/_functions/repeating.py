@@ -8,6 +8,7 @@ from frit import _dtypes as dtypes
 from frit._graph.exchange import peek
 from frit._graph.value import Value
 from frit._ops import positions
+from frit._ops.along import take_slices
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy, where
 from frit._ops.operand import operand
@@ -87,7 +88,7 @@ def repeat_interleave(
         same_device(input, repeats)
         if repeats._form.shape not in ((), (1,), (extent,)):
             raise RuntimeError(f"repeats must have the size of the input along dim, {extent}, but got {repeats.shape}")
-        return positions.gather(input, [(axis, _owners(expand(repeats, extent), output_size))], axis, trusted=True)
+        return take_slices(input, axis, _owners(expand(repeats, extent), output_size))
     times = index(repeats)
     if times < 0 or output_size not in (None, extent * times):
         raise RuntimeError(f"repeat_interleave: invalid repeats {times} or output_size {output_size}")

@@ -6,7 +6,7 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._ops import positions
-from frit._ops.along import add_to_picked, coordinates, picks_along
+from frit._ops.along import add_to_picked, coordinates, picks_along, take_slices
 from frit._ops.autograd.tape import origins_of
 from frit._ops.elementwise import assign, copy, full
 from frit._ops.operand import operand
@@ -16,15 +16,9 @@ from frit._ops.scatter_folds import FOLDS, scatter_fold
 from frit._ops.update import assign_where
 from frit._ops.views import reshape
 from frit.torch._arguments import axis_of, require_tensor, same_device
+from frit.torch._bounds import in_bounds, index_error, runtime_error
 from frit.torch._flags import flags
-from frit.torch._functions.gathering import (
-    in_bounds,
-    index_along,
-    index_error,
-    index_vector,
-    require_mask,
-    runtime_error,
-)
+from frit.torch._functions.gathering import index_along, index_vector, require_mask
 from frit.torch._functions.reshaping import atleast_1d, broadcast_tensors, expand, flat
 from frit.torch._inplace import note_change, require_changeable
 from frit.torch._registry import method, operation
@@ -182,7 +176,7 @@ def _spread_under(mask: Tensor, source: Tensor) -> Any:
     counts = scan("add", flat(mask), 0, dtypes.int64)
     positions.checked(counts[-1], 0, available, _too_few)
     turns = (operand(counts) - 1).call("minimum", available - 1).call("maximum", 0).reshape(mask._form.shape)
-    return positions.gather(flat(source), [(0, turns)], 0, trusted=True) if available else 0
+    return take_slices(flat(source), 0, turns) if available else 0
 
 
 @method()

@@ -12,11 +12,11 @@ from typing import Any
 import numpy
 
 from frit import _dtypes as dtypes
-from frit._graph.exchange import to_host
+from frit._graph.exchange import from_host, to_host
 from frit._graph.value import Value
-from frit._ops.along import add_to_picked
-from frit._ops.elementwise import assign, cast
-from frit._ops.indexing import Selection
+from frit._ops.along import add_to_picked, take_slices
+from frit._ops.elementwise import assign, cast, copy
+from frit._ops.indexing import Selection, is_known_in_bounds
 from frit._ops.positions import gather, scatter
 from frit._ops.slicing import BASIC
 from frit._ops.transfer import moved
@@ -24,6 +24,7 @@ from frit._ops.update import assign_where
 from frit._ops.views import reshape, restrided
 from frit._primitives.form import Form, Shape, form_of
 from frit.torch._arguments import broadcast_shape, require_tensor, same_device
+from frit.torch._bounds import in_bounds, index_error
 from frit.torch._flags import flags
 from frit.torch._functions.conversion import assignable
 from frit.torch._inplace import note_change, require_changeable
@@ -156,6 +157,17 @@ def _parsed(tensor: Tensor, key: Sequence[Any]) -> tuple[Tensor, list[Any]]:
     return restrided(tensor, _sliced, basic), arrays
 
 
+def _slices_at(source: Tensor, axis: int, index: Any) -> Tensor:
+    """The commonest use of an array is one node. One position from the host needs no upload."""
+    form = source._form
+    if isinstance(index, Value):
+        return take_slices(source, axis, in_bounds(index, form.shape[axis], axis, index_error, wraps=True))
+    if index.shape == (1,):
+        return copy(restrided(source, _sliced, (*(_ALL,) * axis, index.item(), None)), None, range(len(form.shape)))
+    is_known_in_bounds(index, form.shape[axis], axis)
+    return take_slices(source, axis, from_host(Tensor, index, form.device))
+
+
 @method()
 def __getitem__(self: Tensor, key: Any) -> Tensor:
     if type(key) in BASIC:
@@ -165,6 +177,8 @@ def __getitem__(self: Tensor, key: Any) -> Tensor:
     source, arrays = _parsed(self, _items(key))
     if not arrays:
         return source
+    if _mask_shape(arrays[-1]) is None and all(item is _ALL for item in arrays[:-1]):
+        return _slices_at(source, len(arrays) - 1, arrays[-1])
     selection = Selection(source, arrays)
     return gather(selection.view, selection.picks, selection.place, selection.trusted)  # type: ignore[return-value]
 

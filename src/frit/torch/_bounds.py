@@ -1,0 +1,28 @@
+"""Checks that indices are within bounds, without waiting for them."""
+
+from frit._graph.exchange import peek
+from frit._graph.faults import Complaint
+from frit._graph.value import V
+from frit._ops import positions
+from frit._ops.elements import at_hand
+
+
+def index_error(index: int, greatest: int, axis: int) -> Exception:
+    return IndexError(f"index {index} is out of bounds for dimension {axis} with size {greatest + 1}")
+
+
+def runtime_error(index: int, greatest: int, axis: int) -> Exception:
+    return RuntimeError(*index_error(index, greatest, axis).args)
+
+
+def in_bounds(index: V, extent: int, axis: int, complaint: Complaint, wraps: bool = False) -> V:
+    """Indices that are safe to use. A bad one raises now if it is at hand, and else by the next synchronisation."""
+    if not index._form.size:
+        return index
+    least, integers = -extent if wraps else 0, at_hand(index)
+    if integers is None and extent:
+        return positions.checked(index, least, extent - 1, complaint, axis)
+    for extreme in (peek(index).flat[0],) if integers is None else (integers.min(), integers.max()):
+        if not least <= int(extreme) < extent:
+            raise complaint(int(extreme), extent - 1, axis)
+    return index
