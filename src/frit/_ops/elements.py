@@ -8,6 +8,7 @@ from frit._config import settings
 from frit._graph.evaluate import is_computed
 from frit._graph.exchange import peek
 from frit._graph.value import Value
+from frit._ops.autograd.tape import is_tracked, tape
 from frit._primitives.node import Array
 from frit._runtime.device import lock
 
@@ -23,7 +24,7 @@ def is_handy(value: Value) -> bool:
     """Whether work on it that cannot be put off is best left to NumPy. NumPy rounds half types too often."""
     form = value._form
     is_small = form.size <= _HANDY_ELEMENTS and form.device.is_host and not form.dtype.is_half
-    return is_small and settings.jit == "auto" and is_computed(value)
+    return is_small and settings.jit == "auto" and is_computed(value) and not (tape.in_use and is_tracked(value))
 
 
 def element(value: Value, position: Any) -> Any:

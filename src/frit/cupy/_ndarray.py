@@ -14,6 +14,7 @@ from frit.numpy._functions.creation import empty
 from frit.numpy._grids import subscripted
 from frit.numpy._protocols import array_function, array_ufunc
 from frit.numpy._registry import Native, published
+from frit.numpy._tracking import off_tape
 
 _METHODS = """
     all any argmax argmin argpartition argsort astype choose clip compress conj conjugate copy cumprod cumsum diagonal
@@ -48,6 +49,7 @@ class ndarray(BaseArray):
     def get(self, stream: Any = None, order: Any = "C", out: Array | None = None, blocking: bool = True) -> Array:
         """A copy on the host. It always waits, so `blocking=False` is only a hint that goes unused."""
         _require_only_stream(stream)
+        off_tape(self, "a copy to the host")
         if out is None:
             return numpy.asarray(to_host(self), order=("F" if self.flags.fnc else "C") if order == "A" else order)
         self._require_match(out)
@@ -68,7 +70,7 @@ class ndarray(BaseArray):
             raise ValueError(f"expected a host array of shape {self.shape}, got {host.shape}")
 
     def __reduce__(self) -> Any:
-        return _unpickle, (to_host(self),)
+        return _unpickle, (to_host(off_tape(self)),)
 
     def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         return array_ufunc(DOOR, ufunc, method, inputs, kwargs)

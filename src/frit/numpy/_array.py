@@ -19,6 +19,7 @@ from frit.numpy._indexing import subscripts
 from frit.numpy._operators import operators
 from frit.numpy._printing import printable
 from frit.numpy._registry import public
+from frit.numpy._tracking import off_tape
 
 
 class BaseArray(Value):
@@ -45,6 +46,7 @@ class BaseArray(Value):
 
     @shape.setter
     def shape(self, shape: Any) -> None:
+        off_tape(self, "setting the shape")
         form = reshaped_form(self._form, completed(shape, self._form.size))
         if form is None:
             raise AttributeError("Incompatible shape for in-place modification. Use `.reshape()` to make a copy.")
@@ -112,10 +114,10 @@ class BaseArray(Value):
         return self._as_number(int)
 
     def __float__(self) -> Any:
-        return self._as_number(float)
+        return off_tape(self, "conversion to a Python float")._as_number(float)
 
     def __complex__(self) -> Any:
-        return self._as_number(complex)
+        return off_tape(self, "conversion to a Python complex")._as_number(complex)
 
     def __index__(self) -> Any:
         if self._form.shape or not self._form.dtype.is_integer:
@@ -138,6 +140,7 @@ class BaseArray(Value):
         return self.copy("K")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        off_tape(self)
         if copy is False and not self._form.device.is_host:
             raise ValueError(f"an array on {self._form.device.name} cannot be given to NumPy without a copy")
         if copy:
@@ -147,7 +150,7 @@ class BaseArray(Value):
     def __dlpack__(self, **options: Any) -> Any:
         if not self._form.device.is_host:
             raise BufferError(f"frit cannot yet export an array on {self._form.device.name} through DLPack")
-        return lend(self).__dlpack__(**options)
+        return lend(off_tape(self)).__dlpack__(**options)
 
     def __dlpack_device__(self) -> Any:
         if not self._form.device.is_host:

@@ -9,12 +9,14 @@ from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.exchange import borrow, from_host, peek
 from frit._graph.value import Value
-from frit._ops.elementwise import assign, full, spelled
+from frit._ops.autograd.tape import is_tracked, tape
+from frit._ops.elementwise import assign, copy, full, spelled
 from frit._ops.joining import stack
 from frit._primitives.form import form_of
 from frit._primitives.node import Array
 from frit._runtime.device import lock
 from frit._runtime.devices import default_device
+from frit.numpy._tracking import as_scalar, holds_tracked
 
 PYTHON_NUMBERS = frozenset({bool, int, float, complex})
 NUMBERS = PYTHON_NUMBERS | {numpy.dtype(code).type for code in "?bhilqBHILQefdFD"}
@@ -83,7 +85,11 @@ class Door:
 
     def is_stack(self, data: Any) -> bool:
         """Whether it is a list or tuple of this door's arrays, all of one shape."""
-        if type(data) not in (list, tuple) or not data or type(data[0]) is not self.cls:
+        if type(data) not in (list, tuple) or not data:
+            return False
+        if tape.in_use and holds_tracked(data):  # Then the rest must become arrays too.
+            return True
+        if type(data[0]) is not self.cls:
             return False
         return all(type(piece) is self.cls and piece._form.shape == data[0]._form.shape for piece in data)
 
@@ -98,6 +104,7 @@ class Door:
             number = numpy.asarray(data)
             return full(self.cls, form_of(default_device(), dtype_of(number.dtype), ()), number[()])
         if self.is_stack(data):
+            data = list(map(self.convert, data))
             return stack(data, 0, promoted(*data), range(len(data[0]._form.shape) + 1))
         if any(hasattr(kind, hook) for hook in _ARRAY_HOOKS):
             raise Foreign(f"Unsupported type {kind}")
@@ -134,7 +141,9 @@ class Door:
     def result(self, value: Any, out: Any = None, casting: str = "unsafe") -> Any:
         """What the user gets for a computed value: `out` once it is filled, else a scalar where NumPy gives one."""
         if out is None or (type(out) is tuple and out[0] is None):
-            return scalar_of(value) if self.is_numpy and isinstance(value, Value) and not value._form.shape else value
+            if not self.is_numpy or not isinstance(value, Value) or value._form.shape:
+                return value
+            return as_scalar(copy(value)) if tape.in_use and is_tracked(value) else scalar_of(value)
         out, value = self.target(out), self.array(value)
         if out._form.shape != value._form.shape:
             raise ValueError(

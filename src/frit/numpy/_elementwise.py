@@ -21,6 +21,7 @@ from frit._primitives.form import form_of
 from frit._runtime.devices import default_device
 from frit.numpy._arguments import common_order, mask_of
 from frit.numpy._door import NUMBERS, Door, Foreign, Unsupported, dtype_of, numpy_dtype
+from frit.numpy._tracking import holds_tracked
 
 COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 # The primitives of each ufunc, one for each of its results.
@@ -164,7 +165,8 @@ class Elementwise:
         outs = [target if target is None else door.target(target) for target in given]
         outs += [None] * (real.nout - len(outs))
         operands, mask = list(map(door.operand, args[: real.nin])), mask_of(door, where)
-        if door.is_numpy and not given and not any(isinstance(x, Value) and x._form.shape for x in operands):
+        is_scalar = door.is_numpy and not given and not any(isinstance(x, Value) and x._form.shape for x in operands)
+        if is_scalar and not holds_tracked(operands):
             raise Foreign("The result is a NumPy scalar")
         if order is None and not options and not given and real.nout == 1:
             results = [self.lazy(*operands)]

@@ -12,6 +12,7 @@ from frit._callsite import user_frame
 from frit._config import settings
 from frit._graph.evaluate import evaluate
 from frit._graph.value import Storage, Value, storage_of
+from frit._ops.autograd.tape import is_tracked, tape
 from frit._primitives.node import Array
 from frit._records import counts
 from frit._runtime.devices import default_device
@@ -107,6 +108,20 @@ class _Call:
         return any(isinstance(given, numpy.ndarray) and _owner(given) is owner for given in self.arguments)
 
 
+def _has_no_gradient(result: Any) -> bool:
+    if isinstance(result, list | tuple):
+        return all(map(_has_no_gradient, result))
+    is_array = isinstance(result, numpy.ndarray | numpy.generic)
+    return result.dtype.kind in "biuSU" if is_array else isinstance(result, int | str)
+
+
+def _require_no_gradient(function: Callable[..., Any], result: Any) -> None:
+    """For a call that was given a tracked array. One that returns nothing may have changed an array."""
+    name = getattr(function, "__name__", "this function")
+    if not (_has_no_gradient(result) or name.startswith(("assert_", "save"))):
+        raise NotImplementedError(f"frit.grad has no derivative for this call of {name}, which runs in NumPy itself")
+
+
 def on_host(
     door: Door, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], adopt: bool = True
 ) -> Any:
@@ -123,6 +138,8 @@ def on_host(
     finally:
         for mirror in call.mirrors:
             mirror.write_back()
+    if tape.in_use and any(map(is_tracked, call.values.values())):
+        _require_no_gradient(function, result)
     if adopt:
         return mapped(call.adopt, result)
     outputs = {id(array) for array in arrays_among(numpy.ndarray, [kwargs.get("out")])} & call.values.keys()

@@ -5,16 +5,22 @@ from typing import Any
 
 import numpy
 
+from frit import _dtypes as dtypes
 from frit._graph.exchange import peek, poke, to_host
-from frit._graph.value import Value, view
+from frit._graph.value import Value, alias, view
 from frit._graph.write import require_writable
+from frit._ops.autograd.tape import is_tracked, tape
 from frit._ops.elements import element, is_handy
-from frit._ops.elementwise import assign, cast
+from frit._ops.elementwise import assign, cast, compute_in, full, where
 from frit._ops.indexing import assign_at, select
+from frit._ops.positions import iota
 from frit._ops.slicing import BASIC, sliced, sliced_form
+from frit._ops.views import reshape
+from frit._primitives.form import form_of
 from frit._runtime.device import lock
 from frit.numpy._door import NUMBERS, Door, Foreign
 from frit.numpy._registry import Function, Native, published
+from frit.numpy._tracking import holds_tracked
 
 _INTEGERS = frozenset(kind for kind in NUMBERS if kind is int or issubclass(kind, numpy.integer))
 
@@ -80,6 +86,17 @@ def _read(door: Door, array: Any, key: Any) -> Any:
     return result if any(item is Ellipsis for item in items) else door.result(result)
 
 
+def _with_gradient_if_kept(array: Any, items: list[Any], source: Value) -> Value:
+    """Where a position is picked again, the earlier value is overwritten, and so gets no gradient."""
+    device, index = array._form.device, dtypes.int64
+    stamps = full(Value, form_of(device, index, array.shape), 0)
+    picked = select(stamps, items)._form
+    turns = reshape(iota(Value, picked.size, device), picked.shape)
+    assign_at(stamps, items, turns)
+    is_kept = compute_in(index, "equal", select(stamps, items), turns, result=dtypes.bool_)
+    return where(is_kept, source, alias(Value, source), source._form.dtype)
+
+
 def _write(door: Door, array: Any, key: Any, source: Any) -> None:
     require_writable(array)
     items, source = parsed(door, key), assignable(door, source, array)
@@ -93,7 +110,10 @@ def _write(door: Door, array: Any, key: Any, source: Any) -> None:
     is_whole_mask = len(items) == 1 and items[0].dtype == bool and items[0].ndim == array.ndim
     if is_whole_mask and rank > 1:
         raise TypeError(f"boolean array indexing assignment requires a 0 or 1-dimensional input, got {rank} dimensions")
-    if (rank or not is_whole_mask) and (key := _on_hand(array, items)) is not None:
+    if holds_tracked(source):
+        may_repeat = any(type(item) not in BASIC and item.dtype != bool for item in items)
+        assign_at(array, items, _with_gradient_if_kept(array, items, source) if may_repeat else source)
+    elif (rank or not is_whole_mask) and (key := _on_hand(array, items)) is not None:
         source = to_host(cast(source, array._form.dtype)) if isinstance(source, Value) else source
         poke(array, lambda host: host.__setitem__(key, source))
     else:
@@ -113,7 +133,8 @@ def subscripts(door: Door) -> tuple[Function, Function]:
         else:
             is_element = kind in _INTEGERS and len(form.shape) == 1
         if is_element and has_scalars:
-            return element(self, key) if form.device.is_host else read(self, key)
+            is_direct = form.device.is_host and not (tape.in_use and is_tracked(self))
+            return element(self, key) if is_direct else read(self, key)
         if are_basic(map(type, key)) if kind is tuple else kind in BASIC:
             form, shift = sliced_form(form, key if kind is tuple else (key,))
             return view(self, form, shift)
@@ -125,7 +146,7 @@ def subscripts(door: Door) -> tuple[Function, Function]:
             is_element = len(key) == len(form.shape) and are_integers(map(type, key))
         else:
             is_element = type(key) in _INTEGERS and len(form.shape) == 1
-        if is_element and type(source) in NUMBERS and form.device.is_host:
+        if is_element and type(source) in NUMBERS and form.device.is_host and not (tape.in_use and is_tracked(self)):
             poke(self, lambda host: host.__setitem__(key, source))
         else:
             write(self, key, source)

@@ -18,6 +18,7 @@ import numpy
 
 from frit._callsite import is_frit, user_frame
 from frit._graph.exchange import lend
+from frit._ops.autograd.tape import is_tracked
 
 _last = threading.local()
 
@@ -52,7 +53,7 @@ def _rebind(frame: FrameType, names: list[str], real: Any) -> None:
 def apparent_class(array: Any) -> type:
     """The array's `__class__`, which `isinstance` consults once the array's type has failed to match."""
     frame = asker = sys._getframe(1)
-    if not _is_library(asker) or _numpy_of(asker) is not numpy:
+    if not _is_library(asker) or _numpy_of(asker) is not numpy or is_tracked(array):
         return type(array)
     question = (id(array), asker.f_code, asker.f_lasti)  # It is asked again for each class in a tuple.
     real = None

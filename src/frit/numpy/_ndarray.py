@@ -8,6 +8,7 @@ import numpy
 from frit._graph.evaluate import buffer_of
 from frit._graph.exchange import lend, peek, to_host
 from frit._graph.value import locate
+from frit._ops.autograd.tape import is_tracked
 from frit._ops.slicing import sliced
 from frit.numpy._array import BaseArray, equip
 from frit.numpy._door import Door
@@ -17,6 +18,7 @@ from frit.numpy._libraries import apparent_class, is_library_calling
 from frit.numpy._mirror import address_of
 from frit.numpy._protocols import array_function, array_ufunc
 from frit.numpy._registry import Native, published
+from frit.numpy._tracking import off_tape
 
 _CHUNK = 1 << 16  # elements downloaded at a time by an iterator
 
@@ -56,32 +58,32 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
         return _construct(*args, **kwargs)
 
     __class__ = property(apparent_class)
-    data = property(lambda self: lend(self).data)
-    ctypes = property(lambda self: lend(self, for_good=True).ctypes)
+    data = property(lambda self: lend(off_tape(self)).data)
+    ctypes = property(lambda self: lend(off_tape(self), for_good=True).ctypes)
 
     def to_device(self, device: Any, /, *, stream: Any = None) -> Any:
         numpy.empty(0).to_device(device, stream=stream)  # NumPy checks the arguments.
         return self
 
     def __iter__(self) -> Iterator[Any]:
-        if len(self._form.shape) != 1:
+        if len(self._form.shape) != 1 or is_tracked(self):
             return super().__iter__()
         return iter(lend(self)) if self._form.device.is_host else _downloaded_elements(self)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """Pickles as NumPy's array, so that the files a program writes can be read without frit."""
-        return to_host(self).__reduce_ex__(protocol)
+        return to_host(off_tape(self)).__reduce_ex__(protocol)
 
     def __bytes__(self) -> bytes:
-        return bytes(lend(self))
+        return bytes(lend(off_tape(self)))
 
     def __buffer__(self, flags: int) -> memoryview:
-        return lend(self).data
+        return lend(off_tape(self)).data
 
     def _describable(self, for_good: bool) -> Any:
         if self._form.dtype.name == "bfloat16":
             raise AttributeError("the array interface cannot describe bfloat16")
-        return lend(self, for_good)
+        return lend(off_tape(self), for_good)
 
     @property
     def __array_struct__(self) -> Any:

@@ -4,11 +4,13 @@ import operator
 from collections.abc import Iterator
 from typing import Any
 
+from frit._ops.autograd.tape import tape
 from frit._ops.update import overwrite
 from frit.numpy._door import NUMBERS, Door
 from frit.numpy._elementwise import elementwise
 from frit.numpy._functions.products import matmul
 from frit.numpy._registry import Function, Native, published
+from frit.numpy._tracking import stands_for_scalar
 
 _UNARY = {"neg": "negative", "pos": "positive", "abs": "absolute", "invert": "invert"}
 _COMPARISONS = {
@@ -65,6 +67,8 @@ def _in_place(door: Door, symbol: str, name: str) -> Function:
     quick = function.shortcut(lambda a, b: None, keeps_lazy=True)
 
     def update(self: Any, other: Any) -> Any:
+        if tape.in_use and stands_for_scalar(self):
+            return NotImplemented
         result = quick(self, other)
         if result is None or result._form.dtype is not self._form.dtype or result._form.shape != self._form.shape:
             del result
@@ -81,7 +85,7 @@ def _power_in_place(door: Door) -> Function:
     def into_itself(name: str) -> Function:
         function = elementwise(door, name)
         call = published(door, name, function.real, Native(function.call))
-        return lambda a: call(a, out=a)
+        return lambda a: call(a) if stands_for_scalar(a) else call(a, out=a)
 
     return _with_common_powers(door, general, {name: into_itself(name) for name in ("square", "sqrt", "reciprocal")})
 

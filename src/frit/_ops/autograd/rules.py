@@ -6,12 +6,13 @@ anything else, and can be differentiated in turn.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import update_wrapper
 from inspect import unwrap
 from typing import Any, NamedTuple, TypeVar
 
 from frit._graph.value import Value, storage_of
-from frit._ops.autograd.tape import Origin, attach, mode, origins_of, released_error, save, shift_between
+from frit._ops.autograd.tape import Origin, attach, mode, note_joined, origins_of, released_error, save, shift_between
 from frit._primitives.node import Primitive
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,7 +29,8 @@ class _Rule(NamedTuple):
     wants: tuple[str, ...]
 
 
-class _Recipe(NamedTuple):
+@dataclass(eq=False)
+class _Recipe:
     """What a call keeps when certain arguments are tracked."""
 
     name: str
@@ -178,3 +180,4 @@ def track_write(target: Value, source: Any) -> None:
         storage_of(root).history += 1
         region = None if root is target else (root._form, target._form, shift_between(root, target))
         root._origin = WRITE.origin(root, (root, source, region), origins)
+        note_joined(root)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
+from weakref import ref
 
 from frit._graph.value import Storage, V, Value, alias, storage_of, stored
 from frit._primitives.form import Form
@@ -18,12 +19,14 @@ _numbers = count()
 
 class _Tape:
     in_use = False  # Until a program makes its first leaf, operations look no further than this.
+    watched = 0  # how many threads have a `mode.joined`
 
 
 class _Mode(threading.local):
     enabled = True
     # If set, it is given each Saved and returns what is kept instead: anything with the same `restored`.
     saver: "Callable[[Saved], Any] | None" = None
+    joined: "list[ref[Value]] | None" = None  # If set, it collects the values that get an origin, other than views.
 
 
 tape, mode = _Tape(), _Mode()
@@ -114,7 +117,9 @@ def origin_of(value: Value) -> Origin | None:
     base = value._base
     if base is not None and value._history != value._storage.history:  # Its memory has been written since.
         value._history = value._storage.history
-        if base._origin is not None:
+        if base._origin is None:
+            value._origin = None
+        else:
             with switched(True):
                 value._origin = base._origin.viewed(base._form, value._form, shift_between(base, value))
     return value._origin
@@ -139,6 +144,13 @@ def attach(result: Value, origin: Origin | None) -> None:
     if result._form.dtype.kind in "fc":
         storage_of(result)
         result._origin, result._base = origin, None
+        if tape.watched:
+            note_joined(result)
+
+
+def note_joined(value: Value) -> None:
+    if mode.joined is not None:
+        mode.joined.append(ref(value))
 
 
 def recast(cls: type[V], value: Value) -> V:

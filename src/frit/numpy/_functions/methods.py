@@ -16,6 +16,7 @@ from frit.numpy._elementwise import elementwise
 from frit.numpy._functions.creation import converted, zeros
 from frit.numpy._indexing import assignable
 from frit.numpy._registry import native
+from frit.numpy._tracking import off_tape
 
 
 @native("ndarray.copy")
@@ -45,6 +46,8 @@ def reinterpret(door: Door, self: Any, dtype: Any = ..., type: Any = None) -> An
     form = self._form
     old, new = form.dtype, form.dtype if dtype is ... else dtype_of(dtype)
     shape, strides = form.shape, form.strides
+    if new.real is not old.real:
+        off_tape(self, f"a view as {new}")
     if new.itemsize != old.itemsize:
         if not shape:
             raise ValueError("Changing the dtype of a 0d array is only supported if the itemsize is unchanged")
@@ -76,6 +79,7 @@ def conjugate(door: Door, self: Any, /) -> Any:
 
 @native("ndarray.item")
 def item(door: Door, self: Any, *args: Any) -> Any:
+    off_tape(self, "item()")
     if not self._form.device.is_host:
         position = args[0] if len(args) == 1 and type(args[0]) is tuple else args
         if len(position) == 1:
@@ -89,11 +93,12 @@ def item(door: Door, self: Any, *args: Any) -> Any:
 @native("ndarray.tolist")
 def tolist(door: Door, self: Any) -> Any:
     with lock:
-        return peek(self).tolist()
+        return peek(off_tape(self, "tolist()")).tolist()
 
 
 @native("ndarray.tobytes")
 def tobytes(door: Door, self: Any, order: Any = "C") -> bytes:
+    off_tape(self, "tobytes()")
     with lock:
         return peek(self).tobytes(("F" if self.flags.fnc else "C") if order == "A" else order)
 
@@ -110,6 +115,7 @@ def setflags(door: Door, self: Any, write: Any = None, align: Any = None, uic: A
 def resize(door: Door, self: Any, *new_shape: Any, refcheck: bool = True) -> None:
     """Views of the array keep the old storage, so there is no danger for `refcheck` to guard against."""
     shape, order = shape_of(new_shape[0] if len(new_shape) == 1 else new_shape), "F" if self.flags.fnc else "C"
+    off_tape(self, "resize()")
     if not self.flags.forc:
         raise ValueError("resize only works on single-segment arrays")
     resized = zeros(door, shape, self.dtype, order)

@@ -20,6 +20,7 @@ from frit.numpy._door import Door, Foreign, Unsupported, dtype_of, scalar_of
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.creation import converted, new_form, zeros
 from frit.numpy._registry import native
+from frit.numpy._tracking import off_tape
 
 
 def counting(door: Door, count: int) -> Any:
@@ -36,7 +37,7 @@ def _number(door: Door, given: Any) -> Any:
     number = door.operand(given)
     if isinstance(number, Value) and number._form.shape:
         raise Unsupported
-    return scalar_of(number) if isinstance(number, Value) else number
+    return scalar_of(off_tape(number, "use as the bound of a range")) if isinstance(number, Value) else number
 
 
 @native(always=True)

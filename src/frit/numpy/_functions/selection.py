@@ -19,6 +19,7 @@ from frit.numpy._door import Door, require_cast, scalar_of
 from frit.numpy._functions.creation import zeros
 from frit.numpy._functions.ranges import counting, spread_along
 from frit.numpy._registry import native
+from frit.numpy._tracking import holds_tracked
 
 _INDEX = dtypes.int64
 
@@ -78,7 +79,7 @@ def argwhere(door: Door, a: Any) -> Any:
 def bincount(door: Door, x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
     x, minlength = door.array(x), index(minlength)
     weights = weights if weights is None else door.array(weights)
-    if x._form.device.is_host:  # NumPy's own loop beats a scatter.
+    if x._form.device.is_host and not holds_tracked(weights):  # NumPy's own loop beats a scatter.
         with lock:
             return door.adopt(numpy.bincount(peek(x), weights if weights is None else peek(weights), minlength))
     if x.ndim != 1 or minlength < 0:

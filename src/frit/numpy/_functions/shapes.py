@@ -10,6 +10,7 @@ import numpy
 from frit._graph.value import view
 from frit._ops import elementwise as ops
 from frit._ops import views
+from frit._ops.autograd.tape import note_joined, tape
 from frit._ops.layouts import rearranged
 from frit._primitives.form import Form, Shape
 from frit.numpy._arguments import integers, is_fortran, order_letter
@@ -132,4 +133,6 @@ def flatten(door: Door, self: Any, order: Any = "C") -> Any:
 def owning(value: Any) -> Any:
     """A view of a temporary, which the user should see as an array of its own."""
     value._base = None
+    if tape.watched:
+        note_joined(value)
     return value
