@@ -55,12 +55,7 @@ def register_post_accumulate_grad_hook(self: Tensor, hook: Callable[[Tensor], No
     leaf = _tracked_origin(self, "register a hook on")
     if not self.is_leaf:
         raise RuntimeError("post accumulate grad hooks cannot be registered on non-leaf tensors")
-
-    def listen(tensor: Tensor) -> None:
-        if hook(tensor) is not None:
-            raise RuntimeError("Tensor post accumulate grad hooks should return None.")
-
-    return add_hook(leaf.listeners, listen)
+    return add_hook(leaf.listeners, hook)
 
 
 @method()

@@ -29,10 +29,10 @@ def _twin(tensor: Tensor) -> Tensor:
     return made
 
 
-def untracked(result: Any, context: Any) -> Any:
-    if isinstance(result, Tensor) and origin_of(result) is not None and not _among(result, context._dirty):
-        return _twin(result)
-    return result
+def untracked(result: Any, context: Any, arguments: Sequence[Any]) -> Any:
+    if not isinstance(result, Tensor) or _among(result, context._dirty):
+        return result
+    return _twin(result) if origin_of(result) is not None or _among(result, arguments) else result
 
 
 class CustomCall(Joint):
@@ -68,7 +68,7 @@ class CustomCall(Joint):
             if not isinstance(result, Tensor) or id(result) in made:
                 continue
             if result._form.dtype.kind not in "fc" or _among(result, context._non_differentiable):
-                made[id(result)] = untracked(result, context)
+                made[id(result)] = untracked(result, context, arguments)
                 continue
             twin = made[id(result)] = _twin(result)
             is_dirty = _among(result, context._dirty)
@@ -123,7 +123,7 @@ class CustomCall(Joint):
         if place not in self.tensor_places:
             raise RuntimeError(f"{opening}: that input of forward was no tensor, so expected None")
         if not isinstance(gradient, Tensor):
-            raise TypeError(f"{opening}: expected a Tensor or None, got {type(gradient).__name__}")
+            raise RuntimeError(f"{opening}: expected a Tensor or None, got {type(gradient).__name__}")
         if source is None:
             return
         given, form = gradient._form, source.form

@@ -109,7 +109,7 @@ class Function:
         results = output if isinstance(output, tuple) else (output,)
         note_dirty(context, results, origins is not None)
         if origins is None:
-            made = [untracked(each, context) for each in results]
+            made = [untracked(each, context, args) for each in results]
         else:
             call = CustomCall(cls, context, args, origins)
             made, context._call = call.finish(args, results), ref(call)
