@@ -21,7 +21,7 @@ ROWS = [
         x = nn.init.orthogonal_(torch.empty(5, 3)); x.T @ x
         (nn.init.sparse_(torch.empty(10, 4), 0.25) == 0).sum(0)
         x = nn.init.trunc_normal_(torch.empty(5000), 1, 2, 0, 1.5); round(x.min().item(), 1), round(x.max().item(), 1)
-        nn.init.trunc_normal_(torch.empty(5000, dtype=torch.bfloat16), std=0.02).abs().max() < 0.2
+        nn.init.trunc_normal_(torch.empty(5000, dtype=torch.bfloat16), std=0.02).abs().median() < 0.015
         nn.init.kaiming_uniform_(e).shape
         draw = lambda: nn.init.xavier_normal_(torch.empty(3, 4), generator=torch.Generator(device).manual_seed(1))
             torch.equal(draw(), draw())
