@@ -23,8 +23,8 @@ def _find_shortcut(formula: Any, values: Sequence[Value], floats: Sequence[float
     for form in (value._form for value in values):
         if form.device is not target.device or form.shape not in (target.shape, ()):
             raise RuntimeError(f"cannot update a {target} on {target.device} from a {form} on {form.device}")
-    op, form, used = trace(formula.__wrapped__, (*values, *floats))
-    return (op, itemgetter(*used)) if op is not None and form is target and len(used) > 1 else None
+    op, result, used = trace(formula.__wrapped__, (*values, *floats))
+    return (op, itemgetter(*used)) if op is not None and result is target and len(used) > 1 else None
 
 
 def rewrite(formula: Callable[..., Value], values: Sequence[Value], *floats: float) -> None:

@@ -10,7 +10,8 @@ from frit.torch._tensor import Tensor
 from frit.torch.optim._counting import StepCounter
 from frit.torch.optim.optimizer import Optimizer, ParamsT
 
-Group = State = dict[str, Any]
+Group = dict[str, Any]
+State = dict[str, Any]
 Update = Callable[[Tensor, Tensor], None]  # of a parameter and its gradient
 
 

@@ -1,7 +1,7 @@
 """One time step of each recurrent network. It takes the projected input, the projected state and the state itself."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from frit.torch._tensor import Tensor
 
@@ -10,16 +10,16 @@ State = tuple[Tensor, ...]  # the hidden vector, and after it an LSTM's cell
 
 class Cell(NamedTuple):
     gates: int
-    step: Callable[[Tensor, Tensor, State], State]
+    step: Callable[[Any, Any, State], State]
 
 
-def _lstm(inputs: Tensor, hidden: Tensor, state: State) -> State:
+def _lstm(inputs: Any, hidden: Any, state: State) -> State:
     admit, keep, candidate, emit = (inputs + hidden).chunk(4, -1)
     cell = keep.sigmoid() * state[1] + admit.sigmoid() * candidate.tanh()
     return emit.sigmoid() * cell.tanh(), cell
 
 
-def _gru(inputs: Tensor, hidden: Tensor, state: State) -> State:
+def _gru(inputs: Any, hidden: Any, state: State) -> State:
     reset, keep, new = zip(inputs.chunk(3, -1), hidden.chunk(3, -1))
     candidate = (new[0] + (reset[0] + reset[1]).sigmoid() * new[1]).tanh()
     return (candidate + (keep[0] + keep[1]).sigmoid() * (state[0] - candidate),)

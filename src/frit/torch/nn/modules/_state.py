@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from frit import torch
@@ -25,13 +26,8 @@ class _IncompatibleKeys(NamedTuple):
         return "<All keys matched successfully>"
 
 
-class _WithoutModule(NamedTuple):
-    """A load hook of the older kind, which is not given the module."""
-
-    hook: Callable[..., Any]
-
-    def __call__(self, module: Any, *args: Any) -> Any:
-        return self.hook(*args)
+def _without_module(hook: Callable[..., Any], module: Any, *args: Any) -> Any:
+    return hook(*args)
 
 
 def _listed(problem: str, keys: list[str]) -> list[str]:
@@ -64,7 +60,7 @@ class Stateful(ModuleTree):
         return add_hook(self._load_state_dict_pre_hooks, hook)
 
     def _register_load_state_dict_pre_hook(self, hook: Callable[..., Any], with_module: bool = False) -> Any:
-        return self.register_load_state_dict_pre_hook(hook if with_module else _WithoutModule(hook))
+        return self.register_load_state_dict_pre_hook(hook if with_module else partial(_without_module, hook))
 
     def register_load_state_dict_post_hook(self, hook: Callable[..., Any]) -> Any:
         return add_hook(self._load_state_dict_post_hooks, hook)

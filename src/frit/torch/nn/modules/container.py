@@ -29,7 +29,7 @@ class Sequential(ModuleSequence):
         super().__init__()
         named = len(args) == 1 and isinstance(args[0], OrderedDict)
         for name, module in args[0].items() if named else enumerate(args):
-            self.add_module(name if named else str(name), module)
+            self.add_module(str(name), module)
 
     def _slice(self, span: slice) -> Any:
         return type(self)(OrderedDict(list(self._modules.items())[span]))
@@ -132,7 +132,9 @@ class ParameterDict(ModuleMapping):
         return ParameterDict(self)
 
     def extra_repr(self) -> str:
-        return "\n".join(f"  ({key}): {_described(value, Tensor.type)}" for key, value in self.items())
+        return "\n".join(
+            f"  ({key}): {_described(value, operator.methodcaller('type'))}" for key, value in self.items()
+        )
 
 
 class ParameterList(Module):

@@ -106,7 +106,8 @@ class RNNBase(_Recurrent):
             raise RuntimeError(f"{type(self).__name__}: expected at least one time step")
         widths = [self.proj_size or self.hidden_size, *[self.hidden_size] * (self.mode == "LSTM")]
         first = self._first_state(x, hx, (self.num_layers * len(directions), *x.shape[1:-1]), widths)
-        starts, ends = zip(*(part.unbind(0) for part in first)), []
+        starts = zip(*(part.unbind(0) for part in first))
+        ends: list[State] = []
         for layer in range(self.num_layers):
             x = F.dropout(x, self.dropout, self.training) if layer else x
             outputs, states = zip(*(self._sweep(x, next(starts), f"_l{layer}{way}") for way in directions))

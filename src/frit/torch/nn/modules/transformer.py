@@ -64,7 +64,7 @@ class _Layer(Module):
         self.norm_first = norm_first
         self.activation = _get_activation_fn(activation) if isinstance(activation, str) else activation
 
-    def _residual(self, x: Tensor, norm: Module, block: Callable[..., Tensor], *args: Any) -> Tensor:
+    def _residual(self, x: Any, norm: Module, block: Callable[..., Tensor], *args: Any) -> Tensor:
         return x + block(norm(x), *args) if self.norm_first else norm(x + block(x, *args))
 
     def _sa_block(self, x: Tensor, attn_mask: _Mask, key_padding_mask: _Mask, is_causal: bool = False) -> Tensor:

@@ -1,12 +1,13 @@
 """The gradients of a collection of parameters."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from frit.torch._tensor import Tensor
 
 
 def gradients_of(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
-    each = [parameters] if isinstance(parameters, Tensor) else parameters
+    each: Any = [parameters] if isinstance(parameters, Tensor) else parameters
     return [gradient for parameter in each if (gradient := parameter.grad) is not None]
 
 
