@@ -131,6 +131,30 @@ def test_a_checkpoint_repeats_its_draws_and_its_autocast(quick, device, reentran
     assert train(lambda *args: checkpoint(block, *args, use_reentrant=reentrant)) == train(block)
 
 
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_a_checkpoint_of_library_calls_trains_alike(quick, reentrant):
+    nn = torch.nn
+
+    def train(call):
+        torch.manual_seed(0)
+        layers = nn.Sequential(nn.Conv2d(2, 4, 3), nn.BatchNorm2d(4), nn.ReLU(True), nn.MaxPool2d(2), nn.LayerNorm(2))
+        layers.cuda()
+        optimizer = torch.optim.SGD(layers.parameters(), lr=0.1)
+
+        def block(x):
+            y = layers(x)
+            return nn.functional.scaled_dot_product_attention(y, y, y, is_causal=True)
+
+        for _ in range(5):
+            optimizer.zero_grad()
+            call(block, torch.randn(2, 2, 6, 6, device="cuda").requires_grad_()).sin().mean().backward()
+            optimizer.step()
+        return torch.cat([each.flatten() for each in layers.parameters()]).tolist()
+
+    found = train(lambda block, x: checkpoint(block, x, use_reentrant=reentrant))
+    assert found == pytest.approx(train(lambda block, x: block(x)), abs=1e-4)
+
+
 def test_a_checkpoint_may_draw_afresh():
     x = torch.ones(64, requires_grad=True)
     y = checkpoint(torch.nn.functional.dropout, x, use_reentrant=True, preserve_rng_state=False)

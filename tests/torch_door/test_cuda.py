@@ -19,6 +19,13 @@ def test_a_card_is_available_unless_the_default_device_is_the_cpu(engine):
     assert (torch.cuda.is_available(), torch.cuda.device_count() > 0) == (expected, expected)
     assert torch.cuda.current_device() == 0 and torch.cuda.is_bf16_supported()
     assert torch.ones(1).cuda().device == torch.device("cuda", 0) and torch.cuda.is_initialized()
+    assert torch.accelerator.current_accelerator() == (torch.device("cuda") if expected else None)
+    assert (torch.accelerator.is_available(), torch.mps.is_available(), torch.xpu.device_count()) == (
+        expected,
+        False,
+        0,
+    )
+    assert torch.cuda.LongTensor([1]).type() == "torch.cuda.LongTensor"
 
 
 def test_with_no_card_what_needs_one_says_so():

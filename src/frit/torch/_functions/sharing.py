@@ -28,7 +28,7 @@ def share_memory_(self: Tensor) -> Tensor:
         with lock:
             storage, old = storage_of(self), buffer_of(self)[0]
             memory = numpy.frombuffer(mmap.mmap(-1, max(old.nbytes, 1)), numpy.uint8)[: old.nbytes]
-            memory[:] = old.host
+            memory[:] = old.host  # type: ignore[assignment]
             storage.node = computed(_SharedBuffer(memory.ctypes.data, old.nbytes, memory))
             storage.loans = [lambda: True]
     return self

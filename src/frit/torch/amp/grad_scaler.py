@@ -13,11 +13,11 @@ from frit._graph.evaluate import evaluate
 from frit._ops import loss_scaling
 from frit._ops.autograd.tape import switched
 from frit._ops.elementwise import copy, full
+from frit._ops.rewriting import rewrite
 from frit._ops.transfer import moved
 from frit._ops.views import reshape
 from frit._primitives.form import form_of
 from frit._runtime.device import Device
-from frit.torch._inplace import put
 from frit.torch._tensor import Tensor
 from frit.torch.cuda._cards import accepts_requests
 
@@ -109,7 +109,7 @@ class GradScaler:
                 turn.overflows.append(loss_scaling.any_overflow(gradients))
                 inverse = loss_scaling.inverse(_on(device, self._scale))
                 for gradient in gradients:
-                    put(gradient, loss_scaling.unscaled(gradient, inverse))
+                    rewrite(loss_scaling.unscaled, (gradient, inverse))
         turn.stage = OptState.UNSCALED
 
     def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:

@@ -1,5 +1,6 @@
 """The cards: a real one, the simulator, or the CPU when it has been named to stand in."""
 
+from frit.torch._legacy import CUDA_TYPES as _TYPES
 from frit.torch._submodules import on_demand as _on_demand
 from frit.torch.cuda._cards import (  # noqa: F401
     current_device,
@@ -22,3 +23,4 @@ from frit.torch.cuda.random import *  # noqa: F403
 from frit.torch.cuda.streams import *  # noqa: F403
 
 __getattr__ = _on_demand(__name__)
+globals().update(_TYPES)

@@ -162,7 +162,7 @@ class CheckpointFunction(Function):
         pairs = [pair for pair in zip(results, gradients) if isinstance(pair[0], Tensor) and pair[0].requires_grad]
         if not pairs:
             raise RuntimeError("none of output has requires_grad=True, this checkpoint() is not necessary")
-        _backward.backward(*zip(*pairs))
+        _backward.backward([output for output, _ in pairs], [gradient for _, gradient in pairs])
         return None, None, *(each.grad if isinstance(each, Tensor) else None for each in args)
 
 

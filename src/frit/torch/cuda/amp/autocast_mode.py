@@ -1,12 +1,11 @@
-"""The older names of `torch.amp`, for a GPU."""
+"""`autocast` and its decorators, for a GPU."""
 
 from functools import partial
-from typing import Any
 
 from frit.torch import amp
 from frit.torch._dtype import NAMED, dtype
 
-__all__ = ["GradScaler", "autocast", "custom_bwd", "custom_fwd"]
+__all__ = ["autocast", "custom_bwd", "custom_fwd"]
 
 custom_fwd = partial(amp.custom_fwd, device_type="cuda")
 custom_bwd = partial(amp.custom_bwd, device_type="cuda")
@@ -15,8 +14,3 @@ custom_bwd = partial(amp.custom_bwd, device_type="cuda")
 class autocast(amp.autocast):
     def __init__(self, enabled: bool = True, dtype: dtype = NAMED["float16"], cache_enabled: bool = True) -> None:
         super().__init__("cuda", dtype, enabled, cache_enabled)
-
-
-class GradScaler(amp.GradScaler):
-    def __init__(self, *args: Any, **keywords: Any) -> None:
-        super().__init__("cuda", *args, **keywords)

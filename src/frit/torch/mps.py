@@ -1,0 +1,9 @@
+"""frit does not use Apple's GPUs."""
+
+
+def is_available() -> bool:
+    return False
+
+
+def device_count() -> int:
+    return 0
