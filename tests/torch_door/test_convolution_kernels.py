@@ -4,7 +4,7 @@ import pytest
 from engines import GPU, using
 from torch_door.oracle import check, rows
 
-from frit._primitives import convolution
+from frit._kernels import convolution_problem
 from frit.torch._flags import flags
 from frit.torch.nn._functional.convolution import _setup
 
@@ -42,7 +42,7 @@ def test_kernels_match_pytorch(compiled, row):
 @pytest.fixture
 def as_if_large(monkeypatch):
     """Only large problems get TF32, a fourth colour, or cuDNN."""
-    monkeypatch.setattr(convolution, "LARGE_WORK", 0)
+    monkeypatch.setattr(convolution_problem, "LARGE_WORK", 0)
     _setup.cache_clear()
     with using(GPU) as device:
         yield device

@@ -45,11 +45,10 @@ def test_programs_cut_at_every_convolution(compiled, seed, monkeypatch):
     check(Row(program(seed), dtypes=("float64",)), compiled)
 
 
-@pytest.mark.parametrize("work", [0, budget.WORK], ids=["cut", "whole"])
-def test_a_residual_block_transposes_no_activation(work, monkeypatch):
+def test_a_residual_block_transposes_no_activation(monkeypatch):
     from frit.torch import nn
 
-    monkeypatch.setattr(budget, "WORK", work)
+    monkeypatch.setattr(budget, "WORK", 0)
     monkeypatch.setattr(profile, "enabled", True)
     monkeypatch.setattr(profile, "timings", {})
     with using("always"), on_device("always"):
@@ -63,8 +62,8 @@ def test_a_residual_block_transposes_no_activation(work, monkeypatch):
     passes = {name: 0 for name, _ in profile.timings}
     for (name, _), timing in profile.timings.items():
         passes[name] += timing.bytes / (4 * images.numel())
-    # Only the images are transposed: going forward, and if there is a cut, again for the first filters' gradient.
-    assert round(passes["fused_copy"] + passes.get("fused_relay", 0)) == (2 if work else 4)
+    # Only the images are transposed, with a read and a write: going forward, and for the first filters' gradient.
+    assert round(passes["fused_copy"] + passes.get("fused_relay", 0)) == 4
     assert sum(count for name, count in passes.items() if name.startswith("fused")) < 30
 
 

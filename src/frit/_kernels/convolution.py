@@ -6,6 +6,7 @@
 from typing import Any, NamedTuple
 
 from frit._compiler.language import core as tl
+from frit._kernels.convolution_problem import Problem
 from frit._kernels.convolution_walk import (
     Types,
     column_tiles,
@@ -21,9 +22,7 @@ from frit._kernels.positions import ceil_div
 from frit._launch.jit import jit
 from frit._launch.options import Options
 from frit._launch.routine import Address, Invocation, routine
-from frit._primitives.convolution import Problem
-from frit._primitives.form import Form
-from frit._runtime.device import Routine, Target
+from frit._runtime.device import Device, Routine, Target
 
 
 class Tile(NamedTuple):
@@ -138,10 +137,12 @@ def gpu_tile(types: Types, itemsize: int, rows: int, columns: int, target: Targe
     return Tile(128, 128, depth, 8, 3)
 
 
-def filtering_routine(problem: Problem, filters: Form, transposed: bool, biased: bool) -> Routine:
+def filtering_routine(
+    device: Device, problem: Problem, filter_strides: tuple[int, ...], transposed: bool, biased: bool
+) -> Routine:
     """The filters' taps lie in C order, with the channels that are read or those that are written innermost."""
-    device, dtype, groups = filters.device, problem.dtype, problem.groups
-    by_output, by_input, *_, by_tap = filters.strides
+    dtype, groups = problem.dtype, problem.groups
+    by_output, by_input, *_, by_tap = filter_strides
     read, written, strides = problem.inputs, problem.outputs, (by_input, by_output)
     if transposed:
         read, written, strides = written, read, strides[::-1]

@@ -9,6 +9,7 @@ from typing import Any
 
 from frit._compiler.language import core as tl
 from frit._kernels.convolution import Tile, cpu_columns, thin_tile
+from frit._kernels.convolution_problem import Problem
 from frit._kernels.convolution_walk import (
     Types,
     column_tiles,
@@ -23,7 +24,6 @@ from frit._kernels.positions import ceil_div
 from frit._launch.jit import jit
 from frit._launch.options import Options
 from frit._launch.routine import SCRATCH, Address, Invocation, routine
-from frit._primitives.convolution import Problem
 from frit._runtime.device import Device, Routine, Target
 
 FEWEST_TURNS = 8  # for one program: fewer do not pay for its piece

@@ -9,11 +9,10 @@ from math import gcd, prod
 from typing import Any, NamedTuple
 
 from frit._compiler.language import core as tl
+from frit._kernels.convolution_problem import Problem
 from frit._kernels.positions import NARROW, Radix, ceil_div, digits, divided, is_below, radix
+from frit._kernels.sliding import Slide
 from frit._launch.jit import jit
-from frit._primitives.convolution import Problem
-from frit._primitives.form import contiguous_strides
-from frit._primitives.sliding import Slide
 
 
 class Course(NamedTuple):
@@ -64,9 +63,13 @@ def _backward(axis: Slide, phase: int) -> Course:
     return Course(len(results), taps, origin, 1, -taps.step * axis.dilation // axis.stride, axis.windows, results)
 
 
+def _strides(extents: Sequence[int]) -> list[int]:
+    return [prod(extents[axis + 1 :]) for axis in range(len(extents))]
+
+
 def _walk(problem: Problem, courses: Sequence[Course]) -> Walk:
     sources, results = [each.extent for each in courses], [each.results.stop for each in courses]
-    strides = list(zip(courses, *map(contiguous_strides, (sources, problem.filters[2:], results))))
+    strides = list(zip(courses, *map(_strides, (sources, problem.filters[2:], results))))
     return Walk(
         problem.batch * prod(course.rows for course in courses),
         prod(len(course.taps) for course in courses),

@@ -3,18 +3,18 @@
 # The tile language gives tiles and constants their attributes at run time.
 # mypy: disable-error-code="attr-defined"
 
+from collections.abc import Sequence
 from math import gcd, prod
 from typing import Any, NamedTuple
 
 from frit._compiler.language import core as tl
+from frit._dtypes import DType
 from frit._kernels.positions import NARROW, Radix, ceil_div, digits, divided, is_below, radix
+from frit._kernels.sliding import Axes, Shares, Slide, extents_of, windows_of
 from frit._launch.jit import jit
 from frit._launch.options import Options
 from frit._launch.routine import Address, Invocation, routine
-from frit._primitives.node import Operation
-from frit._primitives.pooling import MAXIMUM, SPREAD, Axes, extents_of, windows_of
-from frit._primitives.sliding import Shares, Slide
-from frit._runtime.device import Routine
+from frit._runtime.device import Device, Routine
 
 
 class Axis(NamedTuple):
@@ -147,36 +147,38 @@ def _axis(axis: Slide | Shares) -> Axis:
     return Axis(axis.extent, axis.windows, radix(axis.stride), axis.padding, axis.dilation, axis.span)
 
 
-def _style(op: Operation, axes: Axes) -> Style:
-    source, on_cpu = op.form(0), op.result.device.is_host
-    channels = source.shape[1]
-    columns = next((width for width in (1, 4, 16, 32) if channels <= width), 64)
-    return Style(
-        (1024 if on_cpu or source.dtype.itemsize > 2 else 2048) // max(columns, 4),
-        columns,
-        1 if on_cpu else gcd(channels, 8),
-        tl.int64 if on_cpu or max(source.size, op.result.size) >= NARROW else tl.int32,
-        tl.float64 if source.dtype.itemsize == 8 else tl.float32,
-        isinstance(axes[0], Shares),
-        op.primitive is SPREAD,
-    )
-
-
-def pooling_routine(op: Operation) -> Routine:
-    axes = op.parameter.axes if op.primitive is MAXIMUM else op.parameter
-    (batch, channels, *_), style = op.form(0).shape, _style(op, axes)
-    rows = extents_of(axes) if style.transposed else windows_of(axes)
-    turns = [_turns(axis, style.transposed) for axis in axes]
+def _plan(device: Device, shape: Sequence[int], axes: Axes, dtype: DType, transposed: bool) -> tuple[int, Sweep, Style]:
+    """With the number of programs. `shape` starts with the batch and the channels."""
+    batch, channels, *_ = shape
+    rows, turns = extents_of(axes) if transposed else windows_of(axes), [_turns(axis, transposed) for axis in axes]
     radices = tuple(map(radix, rows)), tuple(map(radix, turns))
     sweep = Sweep(batch * prod(rows), prod(turns), channels, *radices, tuple(map(_axis, axes)))
-    source, *rest = (Address(op.form(place).dtype.name, place) for place in range(len(op.operands)))
-    arguments: tuple[Any, ...]
-    if op.primitive is MAXIMUM:
-        _, values, choices, shift = op.parameter
-        pointers = source, choices and Address(choices.dtype.name, 1, shift), Address(values.dtype.name, 1)
-        kernel, arguments = window_maximum, (*pointers, sweep, style)
-    else:
-        pointers = source, rest[0] if rest else None, Address(op.result.dtype.name, len(op.operands))
-        kernel, arguments = window_sum, (*pointers, sweep, radix(prod(extents_of(axes))), style)
-    programs = ceil_div(sweep.row_count, style.rows) * ceil_div(channels, style.columns)
-    return routine(op.result.device, Invocation(kernel, programs, Options(), arguments))
+    columns = next((width for width in (1, 4, 16, 32) if channels <= width), 64)
+    largest = batch * channels * max(prod(extents_of(axes)), prod(windows_of(axes)))
+    style = Style(
+        (1024 if device.is_host or dtype.itemsize > 2 else 2048) // max(columns, 4),
+        columns,
+        1 if device.is_host else gcd(channels, 8),
+        tl.int64 if device.is_host or largest >= NARROW else tl.int32,
+        tl.float64 if dtype.itemsize == 8 else tl.float32,
+        isinstance(axes[0], Shares),
+        transposed,
+    )
+    return ceil_div(sweep.row_count, style.rows) * ceil_div(channels, columns), sweep, style
+
+
+def maximum_routine(
+    device: Device, shape: Sequence[int], axes: Axes, dtype: DType, choices: DType | None, shift: int
+) -> Routine:
+    """Of the images and the result, in which the choices are `shift` bytes on."""
+    programs, sweep, style = _plan(device, shape, axes, dtype, False)
+    pointers = Address(dtype.name, 0), choices and Address(choices.name, 1, shift), Address(dtype.name, 1)
+    return routine(device, Invocation(window_maximum, programs, Options(), (*pointers, sweep, style)))
+
+
+def sum_routine(device: Device, shape: Sequence[int], axes: Axes, dtypes: Sequence[DType], transposed: bool) -> Routine:
+    """Of the source, the choices if there are any, and the result, which have those dtypes."""
+    programs, sweep, style = _plan(device, shape, axes, dtypes[0], transposed)
+    source, *choices, result = (Address(dtype.name, position) for position, dtype in enumerate(dtypes))
+    arguments = (source, choices[0] if choices else None, result, sweep, radix(prod(extents_of(axes))), style)
+    return routine(device, Invocation(window_sum, programs, Options(), arguments))

@@ -7,70 +7,15 @@ Forms have those axes, as in PyTorch. In memory, images and features have their 
 
 from collections.abc import Callable
 from functools import lru_cache
-from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy
 
-from frit._dtypes import DType
+from frit._kernels.convolution_problem import Problem
+from frit._kernels.sliding import meetings
 from frit._primitives.elementwise import converted
-from frit._primitives.form import Shape
 from frit._primitives.library import Opaque
 from frit._primitives.node import Array, Operation
-from frit._primitives.sliding import Slide, meetings
-
-LARGE_WORK = 1 << 30
-
-
-class Permits(NamedTuple):
-    """What the program allows for the sake of speed."""
-
-    library: bool = False
-    tf32: bool = False
-    varying: bool = False  # results that differ from run to run
-
-
-class Problem(NamedTuple):
-    dtype: DType
-    batch: int
-    groups: int
-    inputs: int  # channels in one group
-    outputs: int
-    axes: tuple[Slide, ...]
-    permits: Permits = Permits()
-
-    @property
-    def images(self) -> Shape:
-        return (self.batch, self.groups * self.inputs, *(axis.extent for axis in self.axes))
-
-    @property
-    def features(self) -> Shape:
-        return (self.batch, self.groups * self.outputs, *(axis.windows for axis in self.axes))
-
-    @property
-    def filters(self) -> Shape:
-        return (self.groups * self.outputs, self.inputs, *(axis.taps for axis in self.axes))
-
-    @property
-    def work(self) -> int:
-        return 2 * prod(self.features) * prod(self.filters[1:])
-
-    @property
-    def is_large(self) -> bool:
-        """A smaller one takes a GPU microseconds, which repay neither lost precision nor cuDNN's planning."""
-        return self.work >= LARGE_WORK
-
-    @property
-    def suits_library(self) -> bool:
-        """On an H100, frit's kernels beat cuDNN's for few channels and for filters of one tap, often severalfold."""
-        is_padded_evenly = all(axis.windows == axis.windows_that_fit for axis in self.axes)
-        is_wide = self.groups * self.inputs > 8 and not self.is_thin and prod(self.filters[2:]) > 1
-        return is_padded_evenly and is_wide
-
-    @property
-    def is_thin(self) -> bool:
-        """Whether its groups are too small to be worth a matrix product, as in a depthwise convolution."""
-        return self.groups > 1 and min(self.inputs, self.outputs) <= 2
 
 
 def _by_group(array: Array, problem: Problem) -> Array:
@@ -114,7 +59,8 @@ class Filtering(Convolution):
     def _own_routine(self, op: Operation) -> Callable[..., None]:
         from frit._kernels.convolution import filtering_routine  # The tile language is slow to import.
 
-        return filtering_routine(op.parameter, op.form(1), self.transposed, biased=len(op.operands) > 2)
+        biased = len(op.operands) > 2
+        return filtering_routine(op.result.device, op.parameter, op.form(1).strides, self.transposed, biased)
 
     def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
         problem, working = op.parameter, op.parameter.dtype.working

@@ -11,13 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy
 
+from frit._kernels.sliding import Axes, Slide, extents_of, windows_of
 from frit._primitives.elementwise import converted
-from frit._primitives.form import Form, Shape, contiguous_strides
+from frit._primitives.form import Form, contiguous_strides
 from frit._primitives.library import Opaque
 from frit._primitives.node import Array, Operation, view_of_bytes
-from frit._primitives.sliding import Shares, Slide
-
-Axes = tuple[Slide | Shares, ...]  # all of one kind
 
 
 class Maxima(NamedTuple):
@@ -27,14 +25,6 @@ class Maxima(NamedTuple):
     values: Form
     choices: Form | None
     shift: int
-
-
-def extents_of(axes: Axes) -> Shape:
-    return tuple(axis.extent for axis in axes)
-
-
-def windows_of(axes: Axes) -> Shape:
-    return tuple(axis.windows for axis in axes)
 
 
 def _positions(axes: Axes) -> Iterator[Array]:
@@ -52,17 +42,16 @@ def _rows(array: Array, form: Form) -> Array:
     return converted(numpy.moveaxis(array, 1, -1), form.dtype.working).reshape(form.shape[0], -1, form.shape[1])
 
 
-class Pooling(Opaque):
-    def routine(self, op: Operation) -> Callable[..., None]:
-        from frit._kernels.pooling import pooling_routine  # The tile language is slow to import.
-
-        return pooling_routine(op)
-
-
-class WindowMaximum(Pooling):
+class WindowMaximum(Opaque):
     """(images), with Maxima. The first of equal values is chosen, and the last NaN."""
 
     name = "max_pool"
+
+    def routine(self, op: Operation) -> Callable[..., None]:
+        from frit._kernels.pooling import maximum_routine  # The tile language is slow to import.
+
+        axes, values, choices, shift = op.parameter
+        return maximum_routine(values.device, values.shape, axes, values.dtype, choices and choices.dtype, shift)
 
     def work(self, op: Operation) -> int:
         return int(op.parameter.values.size * prod(axis.taps for axis in op.parameter.axes))
@@ -81,12 +70,18 @@ class WindowMaximum(Pooling):
                 view_of_bytes(out[start:], form.viewed(result.shape), 0)[...] = result
 
 
-class WindowSum(Pooling):
+class WindowSum(Opaque):
     """(images, [choices]) gives each window's sum. Transposed, (sums, [choices]) gives each position the sum over the
     windows that it is in. The parameter is the Axes."""
 
     def __init__(self, name: str, transposed: bool) -> None:
         self.name, self.transposed = name, transposed
+
+    def routine(self, op: Operation) -> Callable[..., None]:
+        from frit._kernels.pooling import sum_routine
+
+        dtypes = [*(op.form(place).dtype for place in range(len(op.operands))), op.result.dtype]
+        return sum_routine(op.result.device, op.form(0).shape, op.parameter, dtypes, self.transposed)
 
     def work(self, op: Operation) -> int:
         return prod(op.form(0).shape[:2]) * prod(axis.windows * axis.taps for axis in op.parameter)

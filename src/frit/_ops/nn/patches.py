@@ -6,14 +6,13 @@ Each is the other's gradient. Both only gather, so neither needs atomics.
 from math import prod
 from typing import Any
 
+from frit._kernels.sliding import Slide, extents_of, windows_of
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy
 from frit._ops.fused import fused
 from frit._ops.nn.channels import along_axis
 from frit._ops.operand import Operand
 from frit._ops.positions import gather, iota
-from frit._primitives.pooling import extents_of, windows_of
-from frit._primitives.sliding import Slide
 
 
 def _counting(count: int, axis: int, rank: int, like: Operand) -> Operand:

@@ -7,6 +7,7 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import V, Value
+from frit._kernels.sliding import Axes, Shares, Slide, extents_of, windows_of
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import is_tracked, switched
 from frit._ops.elementwise import RULES_KEPT, copy
@@ -17,8 +18,7 @@ from frit._ops.operand import Operand
 from frit._ops.positions import iota
 from frit._primitives.form import Form, Shape
 from frit._primitives.node import Operation, operation_of
-from frit._primitives.pooling import MAXIMUM, SPREAD, SUM, Axes, Maxima, WindowSum, extents_of, windows_of
-from frit._primitives.sliding import Shares, Slide
+from frit._primitives.pooling import MAXIMUM, SPREAD, SUM, Maxima, WindowSum
 
 
 def _pooled_form(form: Form, dtype: DType, positions: Shape) -> Form:

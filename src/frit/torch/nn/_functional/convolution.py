@@ -5,12 +5,12 @@ from operator import index
 from typing import Any
 
 from frit import _dtypes as dtypes
+from frit._kernels.convolution_problem import Permits, Problem
+from frit._kernels.sliding import Slide
 from frit._ops.elementwise import RULES_KEPT
 from frit._ops.nn import patches
 from frit._ops.nn.convolution import Setup, convolve, transposed_convolution
-from frit._primitives.convolution import Permits, Problem
 from frit._primitives.form import Form, Shape
-from frit._primitives.sliding import Slide
 from frit.torch._arguments import one_device, require_tensor
 from frit.torch._autocast import lowered
 from frit.torch._flags import flags
@@ -75,7 +75,7 @@ def _transposed_slides(
     extents = [
         (axis.windows - 1) * axis.stride + axis.span - 2 * axis.padding + more for axis, more in zip(axes, extra)
     ]
-    if min(extents) < 0:
+    if min(extents) < 1:
         raise RuntimeError(f"{name}: the output would have size {extents}, which is too small")
     return tuple(axis._replace(extent=extent) for axis, extent in zip(axes, extents))
 

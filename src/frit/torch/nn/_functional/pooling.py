@@ -5,11 +5,10 @@ from functools import lru_cache
 from operator import index
 from typing import Any
 
+from frit._kernels.sliding import Axes, Shares, Slide
 from frit._ops.elementwise import RULES_KEPT
 from frit._ops.nn.pooling import window_maxima, window_means
 from frit._primitives.form import Form, Shape
-from frit._primitives.pooling import Axes
-from frit._primitives.sliding import Shares, Slide
 from frit.torch._arguments import require_tensor
 from frit.torch._autocast import widened
 from frit.torch._device import device_of

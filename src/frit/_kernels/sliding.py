@@ -6,8 +6,7 @@ from math import gcd
 from typing import Any, NamedTuple
 
 import numpy
-
-from frit._primitives.node import Array
+from numpy.typing import NDArray
 
 
 class Slide(NamedTuple):
@@ -34,7 +33,7 @@ class Slide(NamedTuple):
         """Whether its only window is the axis."""
         return self.windows == 1 and self.taps == self.span == self.extent and not self.padding
 
-    def positions(self) -> Array:
+    def positions(self) -> NDArray[Any]:
         """Of each tap of each window; -1 outside the axis."""
         found = numpy.arange(self.windows)[:, None] * self.stride + numpy.arange(self.taps) * self.dilation
         found -= self.padding
@@ -70,11 +69,22 @@ class Shares(NamedTuple):
     def is_whole(self) -> bool:
         return self.windows == 1
 
-    def positions(self) -> Array:
+    def positions(self) -> NDArray[Any]:
         """Of each tap of each window; -1 past its end."""
         window = numpy.arange(self.windows)[:, None]
         found = window * self.extent // self.windows + numpy.arange(self.taps)
         return numpy.where(found * self.windows < (window + 1) * self.extent, found, -1)
+
+
+Axes = tuple[Slide | Shares, ...]  # all of one kind
+
+
+def extents_of(axes: Axes) -> tuple[int, ...]:
+    return tuple(axis.extent for axis in axes)
+
+
+def windows_of(axes: Axes) -> tuple[int, ...]:
+    return tuple(axis.windows for axis in axes)
 
 
 def meetings(axes: Sequence[Slide]) -> Iterator[tuple[tuple[Any, ...], tuple[slice, ...], tuple[slice, ...]]]:
