@@ -82,7 +82,7 @@ def run_python(arguments, timeout, environment=None):
 
 def measure(case, runner, options):
     script = [str(Path(__file__).with_name("training_step.py")), *case.arguments, f"--steps={options.steps}", "--json"]
-    arguments = ["-m", "frit", "run", *script] if runner == "frit" else [*script, "--mode", runner]
+    arguments = ["-m", "frit", "run", "--redirect=torch", *script] if runner == "frit" else [*script, "--mode", runner]
     with tempfile.TemporaryDirectory(prefix="frit-benchmarks-", ignore_cleanup_errors=True) as caches:
         environment = os.environ | {name: f"{caches}/{name}" for name in CACHE_VARIABLES} | {"CUDA_CACHE_DISABLE": "1"}
         try:

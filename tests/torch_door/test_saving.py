@@ -9,6 +9,7 @@ import stat
 import zipfile
 from collections import Counter, OrderedDict
 
+import numpy
 import pytest
 import torch as real
 from torch_door.comparing import assert_same, observe
@@ -202,6 +203,15 @@ def test_safe_globals():
     ours.serialization.clear_safe_globals()
     assert ours.serialization.get_safe_globals() == []
     assert ours.load(saved(options), weights_only=False) == ours.load(saved(options), pickle_module=pickle) == options
+
+
+@both_ways
+def test_what_else_checkpoints_hold(writer, reader):
+    array = numpy.arange(3.0)
+    version, loaded = reader.load(saved([writer.__version__, array], writer), weights_only=False)
+    assert (version, loaded.tolist()) == (str(writer.__version__), [0, 1, 2])
+    with reader.serialization.safe_globals([array.__reduce__()[0], numpy.ndarray, numpy.dtype, type(array.dtype)]):
+        assert reader.load(saved(array, writer)).tolist() == [0, 1, 2]
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):

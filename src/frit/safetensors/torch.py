@@ -40,7 +40,7 @@ def _tied(tensors: dict[str, Any]) -> list[list[str]]:
 
 def _stand_ins(tensors: dict[str, Any], preferred: Any = ()) -> dict[str, str]:
     """For each tied name that a file can do without, the name of the tensor that covers it."""
-    found = {}
+    found: dict[str, str] = {}
     for group in _tied(tensors):
         starts, ends = zip(*(_span(tensors[name]) for name in group))
         forms = {name: tensors[name]._form for name in group}

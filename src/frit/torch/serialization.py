@@ -15,6 +15,12 @@ from frit.torch._files.restricted import Restricted, full_name
 __all__ = ["add_safe_globals", "clear_safe_globals", "get_safe_globals", "load", "safe_globals", "save"]
 
 _safe_globals: list[Any] = []
+# For PyTorch's classes that frit has no need of. Its functions and methods are saved as attributes of the first two.
+_STAND_INS = {
+    "torch._C._VariableFunctionsClass": torch,
+    "torch._C.TensorBase": torch.Tensor,
+    "torch.torch_version.TorchVersion": str,
+}
 
 
 def _is_path(f: object) -> bool:
@@ -44,9 +50,7 @@ def save(
 def _unrestricted(base: Any) -> Any:
     class Unpickler(base):
         def find_class(self, module: str, name: str) -> Any:
-            if (module, name) == ("torch._C", "_VariableFunctionsClass"):  # `torch.tanh` is saved as its attribute.
-                return torch
-            return super().find_class(path_in_frit(module, name), name)
+            return _STAND_INS.get(f"{module}.{name}") or super().find_class(path_in_frit(module, name), name)
 
     return Unpickler
 

@@ -108,7 +108,7 @@ class _Storage:
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         memory = lend(self.untyped()._elements)
-        data = pickle.PickleBuffer(memory) if protocol >= 5 else memory.tobytes()
+        data = pickle.PickleBuffer(memory.data) if protocol >= 5 else memory.tobytes()
         return _unpickle, (type(self), data, self._elements.dtype, str(self.device))
 
 

@@ -57,6 +57,7 @@ def an_error_spoils_one_batch(torch):
 
 ROWS = [
     *with_data("list(D.DataLoader(D.TensorDataset(a, b), 2)), D.default_collate([a, b])", dtypes=KINDS),
+    *with_data("list(D.DataLoader(D.TensorDataset(a.t(), v), batch_sampler=[[3, 3, 0], [-1], (1, 2)]))"),
     *with_data(
         """
         d = D.TensorDataset(a, b); len(d), d[1], d[-1], d[1:], d[[2, 0]]
@@ -95,6 +96,7 @@ ROWS = [
         D.Dataset()[0]
         iter(D.Sampler())
         D.TensorDataset(a, q)
+        list(D.DataLoader(D.TensorDataset(a), sampler=[3]))
         D.StackDataset(a, q)
         D.StackDataset(a, y=b)
         D.ConcatDataset([])

@@ -143,7 +143,7 @@ class Restricted(pickle._Unpickler):
 
 
 def _checked(opcode: bytes, check: Callable[[Restricted], None]) -> Callable[[Restricted], None]:
-    carry_out = pickle._Unpickler.dispatch[opcode[0]]
+    carry_out: Any = pickle._Unpickler.dispatch[opcode[0]]
 
     def step(unpickler: Restricted) -> None:
         check(unpickler)
@@ -169,8 +169,9 @@ _CHECKS: dict[bytes, Callable[[Restricted], None]] = {
         lambda self: _refuse("has an instruction that torch.save does not write"),
     ),
 }
-Restricted.dispatch = {  # type: ignore[misc]
+_STEPS: dict[int, Any] = {
     **pickle._Unpickler.dispatch,
-    **{opcode[0]: _checked(opcode, check) for opcode, check in _CHECKS.items()},  # type: ignore[dict-item]
-    pickle.BYTEARRAY8[0]: Restricted.load_bytearray8,  # type: ignore[dict-item]
+    **{opcode[0]: _checked(opcode, check) for opcode, check in _CHECKS.items()},
+    pickle.BYTEARRAY8[0]: Restricted.load_bytearray8,
 }
+Restricted.dispatch = _STEPS

@@ -5,8 +5,9 @@ from itertools import repeat
 from typing import Any, Generic, TypeVar
 
 from frit import torch
+from frit.torch.utils.data._utils.batches import count_batches
 from frit.torch.utils.data._utils.collate import default_collate, default_convert
-from frit.torch.utils.data._utils.fetch import Fetcher, Source, count_batches
+from frit.torch.utils.data._utils.fetch import Fetcher, Source
 from frit.torch.utils.data._utils.worker import get_worker_info
 from frit.torch.utils.data.dataset import Dataset, IterableDataset
 from frit.torch.utils.data.sampler import BatchSampler, RandomSampler, Sampler, SequentialSampler

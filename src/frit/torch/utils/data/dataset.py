@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 from frit import torch
-from frit.torch.utils.data._utils.fetch import samples_at
+from frit.torch.utils.data._utils.batches import samples_at
 
 _T_co = TypeVar("_T_co", covariant=True)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from frit import torch
 from frit.torch import distributed
-from frit.torch.utils.data._utils.fetch import count_batches
+from frit.torch.utils.data._utils.batches import count_batches
 from frit.torch.utils.data.sampler import Sampler, _permutation
 
 _T_co = TypeVar("_T_co", covariant=True)

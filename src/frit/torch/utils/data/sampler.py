@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, Generic, TypeVar
 
 from frit import torch
-from frit.torch.utils.data._utils.fetch import batched, count_batches
+from frit.torch.utils.data._utils.batches import batched, count_batches
 
 _T_co = TypeVar("_T_co", covariant=True)
 
@@ -106,7 +106,7 @@ class WeightedRandomSampler(Sampler[int]):
 class BatchSampler(Sampler[list[int]]):
     """Groups another sampler's keys into lists."""
 
-    def __init__(self, sampler: Iterable[int], batch_size: int, drop_last: bool) -> None:
+    def __init__(self, sampler: Iterable[Any], batch_size: int, drop_last: bool) -> None:
         _require_count("batch_size", batch_size)
         _require_bool("drop_last", drop_last)
         self.sampler: Any = sampler
