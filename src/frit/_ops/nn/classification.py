@@ -1,7 +1,7 @@
 """Losses of scores against class indices.
 
-Cross entropy saves the scores as they came, and two numbers for each row. Neither the probabilities nor their logarithms
-are ever stored, and the gradient is elementwise. `classes` are the targets once checked, with 0 for the ignored ones.
+Cross entropy saves the scores as they came, and two numbers for each row. Probabilities and their logarithms are
+never stored, and the gradient is elementwise. `classes` are the targets once checked, with 0 for the ignored ones.
 """
 
 from typing import Any, NamedTuple
@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import Value
+from frit._ops.along import coordinates, take_along
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import is_tracked, switched
 from frit._ops.fused import fused
+from frit._ops.nn.channels import along_axis
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.nn.softmax import log_softmax, peak_of, total_of
 from frit._ops.operand import Operand
-from frit._ops.positions import checked, gather, iota
+from frit._ops.positions import checked, gather
 from frit._primitives.form import Form, Shape
 
 
@@ -30,28 +32,21 @@ def _bad_target(target: int, greatest: int, detail: int) -> IndexError:
     return IndexError(f"Target {target} is out of bounds for {greatest + 1} classes")
 
 
-def along_axis(vector: Operand, axis: int, rank: int) -> Operand:
-    return vector.reshape((*vector.shape, *[1] * (rank - axis - 1)))
-
-
 def _beside_classes(rows: Operand, axis: int) -> Operand:
     return rows.reshape((*rows.shape[:axis], 1, *rows.shape[axis:]))
 
 
 def picked(x: Operand, classes: Operand, axis: int) -> Operand:
     """Each row's score for its class."""
-    rank = len(classes.shape)
-    places = [along_axis(iota(Operand, extent, x.device), at, rank) for at, extent in enumerate(classes.shape)]
-    return gather(x, list(enumerate([*places[:axis], classes, *places[axis:]])), 0, trusted=True)
+    return take_along(x, axis, _beside_classes(classes, axis)).reshape(classes.shape)
 
 
 def is_chosen(shape: Shape, classes: Operand, axis: int) -> Operand:
     narrow = dtypes.int32 if shape[axis] < 1 << 31 else dtypes.int64
-    numbers = along_axis(iota(Operand, shape[axis], classes.device).to(narrow), axis, len(shape))
-    return numbers.equals(_beside_classes(classes.to(narrow), axis))
+    return coordinates(shape, axis, classes.device).to(narrow).equals(_beside_classes(classes.to(narrow), axis))
 
 
-def _weighted(rows: Operand, classes: Operand, weight: Operand | None) -> Operand:
+def weighted_by_class(rows: Operand, classes: Operand, weight: Operand | None) -> Operand:
     return rows if weight is None else rows * gather(weight, [(0, classes)], 0, trusted=True)
 
 
@@ -66,7 +61,7 @@ def _counts(target: Operand, scoring: Scoring) -> Operand:
 
 @fused
 def _divisor(target: Operand, classes: Operand, weight: Operand | None, scoring: Scoring) -> Operand:
-    counted = _weighted(_counts(target, scoring), classes, weight)
+    counted = weighted_by_class(_counts(target, scoring), classes, weight)
     return counted.sum(range(len(target.shape))).to(scoring.dtype.working)
 
 
@@ -92,7 +87,7 @@ def _row_gradient(gradient: Operand, target: Operand, divisor: Operand | None, s
 def _negative_likelihood(
     x: Operand, target: Operand, classes: Operand, weight: Operand | None, divisor: Operand | None, scoring: Scoring
 ) -> Operand:
-    return _reduced(_weighted(-picked(x, classes, scoring.axis), classes, weight), target, divisor, scoring)
+    return _reduced(weighted_by_class(-picked(x, classes, scoring.axis), classes, weight), target, divisor, scoring)
 
 
 @_negative_likelihood.gradient("x")
@@ -106,7 +101,9 @@ def _(
     divisor: Operand | None,
     scoring: Scoring,
 ) -> Operand:
-    rows = _beside_classes(-_weighted(_row_gradient(gradient, target, divisor, scoring), classes, weight), scoring.axis)
+    rows = _beside_classes(
+        -weighted_by_class(_row_gradient(gradient, target, divisor, scoring), classes, weight), scoring.axis
+    )
     return in_c_order(is_chosen(x_form.shape, classes, scoring.axis).where(rows, 0), x_form.dtype)
 
 
@@ -132,7 +129,7 @@ def _cross_entropy(
 ) -> Operand:
     axis, logarithm = scoring.axis, total.call("log")
     margin = picked(x, classes, axis) - peak.reshape(target.shape)
-    losses = _weighted(logarithm.reshape(target.shape) - margin, classes, weight)
+    losses = weighted_by_class(logarithm.reshape(target.shape) - margin, classes, weight)
     if smoothing is not None:
         every = logarithm - (x - peak)
         every = every if weight is None else every * along_axis(weight, axis, len(x.shape))
@@ -159,7 +156,7 @@ def _(
     if is_tracked(x):  # This will be differentiated, and the saved total is a constant.
         total = total_of(x, peak, (axis,))
     rows = _row_gradient(gradient, target, divisor, scoring)
-    asked = _beside_classes(_weighted(rows, classes, weight), axis)
+    asked = _beside_classes(weighted_by_class(rows, classes, weight), axis)
     if smoothing is None:
         wanted, mass = is_chosen(x.shape, classes, axis).where(asked, 0), asked
     else:

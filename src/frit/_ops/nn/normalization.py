@@ -11,8 +11,10 @@ from frit._graph.value import Value
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import mode, taping
 from frit._ops.fused import fused
+from frit._ops.nn.padding import padded
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.operand import Operand
+from frit._ops.slicing import along
 from frit._primitives.form import Form
 
 Axes = tuple[int, ...]
@@ -129,3 +131,12 @@ def blended_variance(running: Operand, kept: float, x: Operand, axes: Axes, take
     """The same for the rows' unbiased variances."""
     freedom = x._form.size // x.shape[1] - x.shape[0]
     return (running * kept + ((x - _mean(x, axes)) ** 2).sum((0, *axes)) / freedom * taken).to(running.dtype)
+
+
+@fused
+def damped(x: Operand, size: int, scale: float, exponent: float, offset: float) -> Operand:
+    """Each element over a power of the sum of the squares in `size` neighbouring channels."""
+    rest = ((0, 0),) * (len(x.shape) - 2)
+    wide = padded(x, ((0, 0), (size // 2, (size - 1) // 2), *rest), 0, False)
+    total: Any = sum(along(wide, 1, slice(start, start + x.shape[1])) ** 2 for start in range(size))
+    return in_c_order(x / (total * scale + offset) ** exponent, x.dtype)

@@ -5,9 +5,10 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._ops.autograd.tape import is_tracked
-from frit.torch._arguments import require_tensor
+from frit.torch._arguments import require_tensor, same_device
 from frit.torch._autocast import state
 from frit.torch._device import device_of
+from frit.torch._promotion import result_type
 from frit.torch._tensor import Tensor
 
 
@@ -35,3 +36,10 @@ def widened_element(tensor: Tensor, cpu: bool = False) -> DType:
     """The type that `widened` would give it. A formula that reads the tensor as it is has no copy to save."""
     element = tensor._form.dtype
     return dtypes.float32 if element.is_half and is_autocast(tensor, cpu) else element
+
+
+def common_element(function: str, *tensors: Tensor, cpu: bool = True) -> DType:
+    """The promoted type of tensors on one device, for a function that autocast runs in float32."""
+    same_device(*[require_tensor(each, function) for each in tensors])
+    element = result_type(*tensors)
+    return dtypes.float32 if element.is_half and is_autocast(tensors[0], cpu) else element

@@ -11,15 +11,16 @@ from frit._dtypes import DType
 from frit._ops.autograd.tape import switched
 from frit._ops.elementwise import RULES_KEPT
 from frit._ops.nn.batch_norm import normalized_by
-from frit._ops.nn.normalization import blended_mean, blended_variance, normalized
+from frit._ops.nn.normalization import blended_mean, blended_variance, damped, normalized
 from frit._ops.update import overwrite
 from frit._ops.views import reshape
 from frit._primitives.form import Form, Shape
 from frit.torch._arguments import one_device, require_tensor
+from frit.torch._images import has_channels_last
 from frit.torch._tensor import Tensor
 from frit.torch.nn._functional._checks import is_autocast, require_floats, widened_element
 
-__all__ = ["group_norm", "instance_norm", "layer_norm", "rms_norm"]
+__all__ = ["group_norm", "instance_norm", "layer_norm", "local_response_norm", "rms_norm"]
 
 
 def _form(given: Tensor | None, function: str, argument: str) -> Form | None:
@@ -93,8 +94,7 @@ def group_norm(
     _check_parameters("group_norm", x, (channels,), suited, *forms)
     weight, bias = _by_channel((weight, bias), (groups, channels // groups, *[1] * len(rest)))
     split = reshape(input, (batch, groups, channels // groups, *rest))
-    channels_last = len(rest) > 1 and x.permuted([0, *range(2, len(x.shape)), 1]).contiguous
-    axes = tuple(range(2, split.ndim))
+    axes, channels_last = tuple(range(2, split.ndim)), has_channels_last(x)
     return reshape(normalized(split, weight, bias, axes, float(eps), element, keep_layout=channels_last), x.shape)
 
 
@@ -125,3 +125,12 @@ def instance_norm(
                 overwrite(running, blended(running, 1.0 - momentum, input, axes, float(momentum)))
     weight, bias = _by_channel((weight, bias), (x.shape[1], *[1] * len(axes)))
     return normalized(input, weight, bias, axes, float(eps), x.dtype)
+
+
+def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Tensor:
+    x = require_floats(input, "local_response_norm")._form
+    if len(x.shape) < 3:
+        raise ValueError(f"local_response_norm: expected an input of at least 3 dimensions, got {list(x.shape)}")
+    if index(size) < 1:
+        raise RuntimeError(f"local_response_norm: size must be positive, got {size}")
+    return damped(input, index(size), alpha / size, float(beta), float(k))
