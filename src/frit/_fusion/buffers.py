@@ -7,7 +7,7 @@ from typing import NamedTuple
 from frit._fusion.kernels.kernel import Pointer
 from frit._fusion.tasks import Task
 
-DONATED_BYTES = 1 << 20  # A smaller input is not worth taking over.
+DONATED_BYTES = 1 << 20  # A smaller input is not worth taking over, except by the many members of a batch.
 
 
 class Slot(NamedTuple):
@@ -43,7 +43,7 @@ def assign_buffers(
         free.remove(slot)
         return slot
 
-    def replaced_input(task: Task, written: Pointer, ending: dict[Pointer, int]) -> int | None:
+    def replaced_input(task: Task, written: Pointer, ending: dict[Pointer, int], least: int) -> int | None:
         for read in [read for read in task.reads if ending.get(read) == 1]:
             whole = [pointer for pointer in task.reads if base(pointer) == read] == [read]
             if not (whole and task.is_elementwise and task.may_replace(read, written)):
@@ -51,7 +51,7 @@ def assign_buffers(
             if read in assigned and fits(assigned[read], written):
                 del ending[read]
                 return assigned[read]
-            if read.space == "step" and read.number in spare_leaves and sizes[written] >= DONATED_BYTES:
+            if read.space == "step" and read.number in spare_leaves and sizes[written] >= least:
                 del ending[read]
                 slots.append(Slot(sizes[written], read.number))
                 return len(slots) - 1
@@ -62,7 +62,7 @@ def assign_buffers(
         reads = [read for member in members for read in dict.fromkeys(map(base, member.reads))]
         ending = Counter(read for read in reads if last_read[read] is task and read not in results)  # their readers
         for member, written in [(each, array) for each in members for array in each.writes if array in sizes]:
-            slot = replaced_input(member, written, ending)
+            slot = replaced_input(member, written, ending, 0 if task.members else DONATED_BYTES)
             if slot is None:
                 slot = take_free(written)
             if slot is None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from frit._dtypes import DType
 from frit._fusion.trace import VECTOR_BYTES, Trace
-from frit._primitives.composite import COMPOSITE, Argument, Inner, Outer
+from frit._primitives.composite import COMPOSITE, STAND_IN, Argument, Inner, NoData, Outer
 from frit._primitives.form import Form
 from frit._primitives.movement import SCATTER, WRITE
 from frit._primitives.node import Operation
@@ -78,6 +78,8 @@ def steps_of(trace: Trace, held: bytes) -> list[Step]:
             if entry:
                 misaligned.add(step)
             continue
+        if entry.primitive is STAND_IN:
+            raise NoData("a formula cannot read or write data while it is traced")
         step.op, step.nbytes = entry, entry.result.nbytes
         for operand in step.op.operands:
             if isinstance(operand, Form):

@@ -14,6 +14,7 @@ from frit._runtime.device import Buffer
 EXPANSION = 2  # A value this many times the size of all it is made from is seldom worth storing...
 LARGEST_EXPANSION_BYTES = 1 << 28  # ...and never above this size.
 LONGEST_RECIPE = 64
+SUMMARY = 16  # What is this many times smaller than what it folds is always worth storing.
 CHEAP = 8  # instructions, about what reading an element from memory costs
 
 
@@ -22,6 +23,8 @@ class _Recipe(NamedTuple):
     length: int = 0
     cost: int = 0
     carried: bool = False  # whether it uses a value that was held and has been dropped since, as a loop's state is
+    folded: int = 0  # the bytes of the largest value that it folds
+    calls: bool = False  # whether it uses a library's result, which would have to be kept in its place
 
 
 def _is_worth_storing(step: Step, recipe: _Recipe, sliced: bool) -> bool:
@@ -35,7 +38,8 @@ def _is_worth_storing(step: Step, recipe: _Recipe, sliced: bool) -> bool:
         wasteful = (sliced and step.visits > 0) or (recipe.cost > CHEAP and step.visits == MOST_VISITS)
         return wasteful and step.nbytes <= LARGEST_EXPANSION_BYTES
     frees = any(not source.held and source.nbytes >= step.nbytes for source in recipe.sources)
-    return frees or step.visits > 0 or isinstance(primitive, Fold)
+    is_summary = isinstance(primitive, Fold) or recipe.folded >= SUMMARY * step.nbytes
+    return frees or step.visits > 0 or is_summary or recipe.calls
 
 
 def kept_steps(steps: list[Step]) -> set[Step]:
@@ -53,6 +57,8 @@ def kept_steps(steps: list[Step]) -> set[Step]:
             1 + max((each.length for each in inputs), default=0),
             step.op.primitive.cost + sum(each.cost for each in inputs),
             (step.visits > 0 and not step.held) or any(each.carried for each in inputs),
+            max([step.traffic * isinstance(step.op.primitive, Fold), *(each.folded for each in inputs)]),
+            isinstance(step.op.primitive, Opaque) or any(each.calls for each in inputs),
         )
         if step.root or (step.held and _is_worth_storing(step, recipe, step in sliced)):
             kept.add(step)

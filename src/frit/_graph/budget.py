@@ -18,6 +18,7 @@ from frit._runtime.device import lock
 OPERATIONS = 1024  # At most twice this many are ever pending.
 BYTES = 1 << 23  # Each time this much memory has been filled, the memory that only pending work keeps is weighed.
 WORK = 10**11  # Library calls of this many floating-point operations keep a GPU busy while the program goes on.
+FAMILIAR = 3
 
 Place = tuple[Operation, Any]  # with the user's stack
 
@@ -62,39 +63,57 @@ class Budget:
         self._filled = 0
         self._overdue = False
         self._last_cut: Place | None = None
-        self._library_calls: Memo[Operation, dict[Any, ref[Node]]] = Memo(256)  # the latest, by the user's stack
+        self._latest_calls: Memo[Operation, dict[Any, ref[Node]]] = Memo(256)  # the latest, by the user's stack
         self._turning_points: Memo[Operation, Any] = Memo(256)
-        self._work = 0  # of the library calls recorded since anything was last computed
+        self.library_calls = self._work = 0  # recorded since anything was last computed
+        self._evaluations = 0  # that the program has asked for
+        self._familiar: Memo[Operation, list[int]] = Memo(1024)  # the last evaluation before which it came; how many
         self._is_cut_due = False
         self.postponed = 0  # While this is not 0, a cut at a library call waits for `cut_if_due`.
-        self.suspended = False  # while a composite is traced, under the lock, from values that have no data
+        self.suspended = False  # while code is traced, under the lock, on values that have no data
 
     def note_filled(self, nbytes: int) -> None:
         self._filled += nbytes
-        self._work = 0
+        self._work = self.library_calls = 0
         if self._filled > BYTES:
             self.limit = 0
+
+    def note_evaluation(self) -> None:
+        """The list is tidied too, so that the next cut does not depend on what came before."""
+        self._evaluations += 1
+        if len(recorded) > OPERATIONS // 16:
+            alive()
+
+    def _can_wait(self, op: Operation) -> bool:
+        """Once a loop has shown that its shapes stay the same, its small calls go to a GPU in few, long graphs."""
+        seen = self._familiar.get(op) or self._familiar.keep(op, [-1, 0])
+        if seen[0] != self._evaluations:
+            seen[:] = self._evaluations, seen[1] + 1
+        return seen[1] >= FAMILIAR and self.library_calls < OPERATIONS // 16 and not op.result.device.is_host
 
     def _ends_a_turn(self, node: Node) -> bool:
         """Whether the same call, from the same place, has ever found its predecessor still pending."""
         op = node.op
         if op in self._turning_points:
             return self._turning_points[op] == user_stack()
-        calls = self._library_calls.get(op, {})
+        calls = self._latest_calls.get(op, {})
         calls = {stack: call for stack, call in calls.items() if getattr(call(), "buffer", True) is None}
         stack = user_stack() if calls else None  # It is slow to read, so the first call goes without.
         if stack in calls:
             self._turning_points.keep(op, stack)
             return True
-        self._library_calls.keep(op, calls | {stack: ref(node)})
+        self._latest_calls.keep(op, calls | {stack: ref(node)})
         return False
 
     def note_library_call(self, node: Node) -> None:
         """Nothing fuses with a library call, so a loop that makes one can be cut there, at every turn, for free."""
         op = node.op
         with lock:
+            if self.suspended:
+                return
             self._work += op.primitive.work(op)  # type: ignore[attr-defined]
-            if self._ends_a_turn(node) or self._work > WORK:
+            self.library_calls += 1
+            if self._work > WORK or (not self._can_wait(op) and self._ends_a_turn(node)):
                 if self.postponed:
                     self._is_cut_due = True
                 else:

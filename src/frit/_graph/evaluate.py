@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from frit._fusion.execute import prepare
-from frit._graph.budget import compute_all
+from frit._graph.budget import budget, compute_all
 from frit._graph.faults import raise_faults, unchecked
 from frit._graph.pending import alive, recorded, unconsumed
 from frit._graph.value import Value, locate
@@ -30,6 +30,7 @@ def is_computed(value: Value) -> bool:
 def evaluate(values: Iterable[Value]) -> None:
     with lock:
         compute_all([locate(value)[0] for value in values])
+        budget.note_evaluation()
 
 
 def _narrowest(node: Node) -> Node:
@@ -42,6 +43,7 @@ def evaluate_but_widening(values: Iterable[Value]) -> None:
     """One that is only a larger copy of another stays a recipe: whatever reads it then reads less."""
     with lock:
         compute_all([_narrowest(locate(value)[0]) for value in values])
+        budget.note_evaluation()
 
 
 def synchronize() -> None:

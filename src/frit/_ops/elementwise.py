@@ -15,7 +15,7 @@ from frit._graph.record import record
 from frit._graph.value import V, Value, fresh, whole_node
 from frit._graph.write import write
 from frit._ops.autograd.rules import ELEMENTWISE, UNKNOWN, track_write
-from frit._ops.autograd.tape import tape
+from frit._ops.autograd.tape import attach, origin_of, tape, taping
 from frit._primitives.composite import Argument
 from frit._primitives.elementwise import COPY, UFUNCS, WHERE, Elementwise
 from frit._primitives.form import Form, Shape, contiguous_strides, form_of
@@ -199,6 +199,15 @@ def copy(value: V, dtype: DType | None = None, order: Sequence[int] | None = Non
 
 def cast(value: V, dtype: DType) -> V:
     return value if value._form.dtype is dtype else copy(value, dtype)
+
+
+def converted_in_passing(value: V, dtype: DType) -> V:
+    """A cast for an operation's own use. It shares the value's origin, since gradients are converted anyway."""
+    rule = _rule(COPY, (value._form,), (dtype,), dtype, None)
+    result = record(value._cls, rule.op, (value,), rule.form)
+    if value._node is None and (origin := origin_of(value)) is not None and taping():
+        attach(result, origin)
+    return result
 
 
 def full(cls: type[V], form: Form, number: Any) -> V:

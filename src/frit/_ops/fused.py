@@ -5,19 +5,19 @@ from functools import wraps
 from typing import Any, NamedTuple
 
 from frit import _dtypes as dtypes
-from frit._graph.budget import budget
 from frit._graph.record import record
 from frit._graph.value import Storage, Value, locate, stored
 from frit._memo import Memo
 from frit._ops.autograd.tape import origins_of
 from frit._ops.elementwise import copy, rule_for
 from frit._ops.operand import Operand, as_class, operand
+from frit._ops.stand_ins import sources_first, stand_in, tracing
 from frit._primitives.composite import COMPOSITE, Argument, Inner, Outer, Template
 from frit._primitives.elementwise import COPY
 from frit._primitives.form import Form
 from frit._primitives.library import Opaque
 from frit._primitives.movement import CHECK
-from frit._primitives.node import Node, Operation, operation_of
+from frit._primitives.node import Node, Operation
 from frit._runtime.device import lock
 
 
@@ -27,23 +27,13 @@ class _Traced(NamedTuple):
     used: Sequence[int] = ()  # the positions of the arguments that are its operands
 
 
+class _State:
+    is_tracing = False  # under the lock
+
+
 def _placeholder(form: Form) -> Operand:
-    node = Node()
-    node.op = operation_of(COMPOSITE, (), form.viewed((form.high - form.low,)))
-    node.inputs, node.offsets, node.buffer, node.visits = (), None, None, 0
+    node = stand_in(form.viewed((form.high - form.low,)))
     return stored(Operand, form, Storage(node, node.nbytes), -form.low, None, False)
-
-
-def _sources_first(root: Node, given: dict[Node, int]) -> list[Node]:
-    ordered: dict[Node, None] = {}
-    stack = [(root, False)]
-    while stack:
-        node, ready = stack.pop()
-        if ready:
-            ordered[node] = None
-        elif node not in ordered and node not in given:
-            stack += [(node, True), *((each, False) for each in reversed(node.inputs) if type(each) is Node)]
-    return list(ordered)
 
 
 def _composite(result: Value, stand_ins: Sequence[Any]) -> _Traced:
@@ -53,7 +43,7 @@ def _composite(result: Value, stand_ins: Sequence[Any]) -> _Traced:
     if root in given or offset or not is_dense or root.nbytes != form.nbytes:
         result = rule_for(COPY, (result,), (form.dtype,), form.dtype).apply(Operand, (result,))
         root, form = locate(result)[0], result._form
-    nodes = _sources_first(root, given)
+    nodes = sources_first([root], given)
     if any(node.buffer or node.op.primitive is CHECK or isinstance(node.op.primitive, Opaque) for node in nodes):
         raise TypeError("a fused formula may not use other arrays than its arguments, libraries, or unchecked indices")
     places = {node: place for place, node in enumerate(nodes)}
@@ -76,19 +66,20 @@ def _composite(result: Value, stand_ins: Sequence[Any]) -> _Traced:
 
 
 def trace(formula: Callable[..., Value], arguments: Sequence[Any]) -> _Traced:
-    """The caller holds the lock, and the nodes made here are gone before any other thread can see them."""
+    """The caller holds the lock."""
     if any(isinstance(each, Value) and not each._form.size for each in arguments):
         return _Traced(None)
     stand_ins = [
         _placeholder(each._form) if isinstance(each, Value) else Argument(at) if isinstance(each, float) else each
         for at, each in enumerate(arguments)
     ]
-    budget.suspended = True
+    _State.is_tracing = True
     try:
-        result = formula(*stand_ins)
-        return _composite(result, stand_ins) if result._form.size else _Traced(None)
+        with tracing():
+            result = formula(*stand_ins)
+            return _composite(result, stand_ins) if result._form.size else _Traced(None)
     finally:
-        budget.suspended = False
+        _State.is_tracing = False
 
 
 def fused(formula: Callable[..., Any]) -> Callable[..., Any]:
@@ -112,8 +103,8 @@ def fused(formula: Callable[..., Any]) -> Callable[..., Any]:
             traced = known.get(tuple(key))
             if traced is None:
                 with lock:  # Inside another formula, this one is simply written out.
-                    traced = _Traced(None) if budget.suspended else known.keep(tuple(key), trace(formula, arguments))
-            if traced.op is not None and not budget.suspended:
+                    traced = _Traced(None) if _State.is_tracing else known.keep(tuple(key), trace(formula, arguments))
+            if traced.op is not None and not _State.is_tracing:
                 return record(cls or Operand, traced.op, [arguments[at] for at in traced.used], traced.form)
         operands = [operand(each) if isinstance(each, Value) else each for each in arguments]
         return as_class(cls or Operand, _own(formula(*operands), operands))

@@ -40,4 +40,14 @@ class Composite(Primitive):
     name = "composite"
 
 
-COMPOSITE = Composite()
+class StandIn(Primitive):
+    """What tracing puts in place of an input."""
+
+    name = "stand-in"
+
+
+class NoData(TypeError):
+    """Traced code has asked for a computation."""
+
+
+COMPOSITE, STAND_IN = Composite(), StandIn()

@@ -8,7 +8,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy
 from numpy.typing import NDArray
@@ -80,10 +80,18 @@ class Product(NamedTuple):
     tf32: bool = False  # whether float32 may be multiplied with 10 bits of mantissa
 
 
+class Captured(Protocol):
+    def is_ready(self) -> bool:
+        """Whether it can be launched now."""
+
+    def launch(self) -> None: ...
+
+
 class Device(ABC):
     name: str  # as `FRIT_DEVICE` spells it
     target: Target
     is_host: bool = False  # whether buffers have `host`, and work is done when its call returns
+    can_capture: bool = False
 
     # Counts kernels. Nothing that could run a signal handler comes between the count and the kernel's native call.
     launched: int = 0
@@ -137,6 +145,10 @@ class Device(ABC):
                 self.launch(*launch)
 
         return replay
+
+    def capture(self, issue: Callable[[], None]) -> Captured | None:
+        """The kernels and library calls that `issue` issues, with their arguments, as one launch. None of them runs."""
+        return None
 
     def matmul(self, product: Product) -> Routine | None:
         """The vendor library's routine, of the left, right, bias (if any) and result addresses; None if it has none.

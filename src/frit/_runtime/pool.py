@@ -3,10 +3,12 @@
 Free blocks lie on shelves, one for each size. Taking and returning a block needs no lock, so a finalizer can do it
 on any thread and in the middle of anything: each step is one list operation or one `+=` on an int, and Python neither
 switches threads nor collects garbage inside those. All else happens on a miss, under the runtime's lock.
+A shelf gives out its lowest block, so a loop soon gets the same addresses in each turn.
 """
 
 import gc
-from typing import NamedTuple, Protocol
+from heapq import heappop, heappush
+from typing import Any, NamedTuple, Protocol
 
 from frit._memo import Memo
 from frit._runtime.device import Buffer, Bytes, lock
@@ -57,13 +59,13 @@ class _PooledBuffer(Buffer):
     _block: Block
     _shelf: _Shelf
 
-    def __del__(self) -> None:
+    def __del__(self, heappush: Any = heappush) -> None:  # The module's names are gone at exit.
         try:
             shelf = self._shelf
         except AttributeError:  # An interrupt came before the buffer was complete.
             return
         shelf.pool.used_bytes -= shelf.size
-        shelf.free.append(self._block)
+        heappush(shelf.free, self._block)
 
     def __reduce__(self) -> str:
         raise TypeError("a device buffer cannot be copied or pickled: two owners would free its memory twice")
@@ -81,6 +83,7 @@ class Pool:
     def __init__(self, name: str, memory: Memory) -> None:
         self.used_bytes = self.held_bytes = self.peak_bytes = self.peak_held_bytes = 0
         self.limit: int | None = None
+        self.taken: dict[int, int] | None = None  # If set, it collects the size first asked for at each address.
         self._name, self._memory = name, memory
         self._shelves: dict[int, _Shelf] = {}  # by size; the one that grew longest ago is first
         self._routes: Memo[int, _Shelf] = Memo(4096)  # by the size asked for
@@ -90,7 +93,7 @@ class Pool:
     def allocate(self, nbytes: int) -> Buffer:
         try:
             shelf = self._routes[nbytes]
-            block = shelf.free.pop()
+            block = heappop(shelf.free)
         except LookupError:
             shelf = None
         if shelf is None:  # Outside the handler, so that a MemoryError is not chained to the miss.
@@ -98,6 +101,8 @@ class Pool:
         self.used_bytes += shelf.size
         if self.used_bytes > self.peak_bytes:
             self.peak_bytes = self.used_bytes
+        if self.taken is not None:
+            self.taken.setdefault(block.address, nbytes)
         buffer = _new(_PooledBuffer)
         host = block.host
         buffer.address = block.address
@@ -131,7 +136,7 @@ class Pool:
         sizes = sorted(held for held in self._shelves if size <= held <= size + size // 8) if size > _LARGE else [size]
         for shelf in filter(None, map(self._shelves.get, sizes)):
             try:
-                return shelf, shelf.free.pop()
+                return shelf, heappop(shelf.free)
             except IndexError:
                 continue
         return None
@@ -173,7 +178,7 @@ class Pool:
         for shelf in list(self._shelves.values()):
             while self.held_bytes > held_bytes:
                 try:
-                    block = shelf.free.pop()
+                    block = heappop(shelf.free)
                 except IndexError:
                     break
                 shelf.owned -= 1

@@ -13,6 +13,8 @@ from frit.torch._tensor import Tensor as Tensor
 __version__ = "2.13.0"
 e, inf, nan, pi, newaxis = _math.e, _math.inf, _math.nan, _math.pi, None
 
+_REAL_ONE = "`frit run --redirect triton` leaves the real PyTorch in place"
+
 # Names that are loaded on first use, each with its module.
 _ELSEWHERE = {
     **dict.fromkeys(("save", "load"), "serialization"),
@@ -35,7 +37,7 @@ def __getattr__(name: str) -> _typing.Any:
         except ModuleNotFoundError as error:
             if error.name != f"{__name__}.{name}":
                 raise
-    raise AttributeError(f"module 'torch' has no attribute {name!r} in frit")
+    raise AttributeError(f"module 'torch' has no attribute {name!r} in frit; {_REAL_ONE}")
 
 
 _registry.import_all(_functions)

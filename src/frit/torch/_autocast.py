@@ -6,7 +6,7 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import Value
-from frit._ops.elementwise import copy
+from frit._ops.elementwise import converted_in_passing
 from frit.torch._device import device_of
 
 _ELIGIBLE = (dtypes.float32, dtypes.float16, dtypes.bfloat16)
@@ -26,7 +26,7 @@ def _cast(tensors: tuple[Any, ...], wanted: dict[str, DType]) -> list[Any]:
         if isinstance(tensor, Value) and tensor._form.dtype in _ELIGIBLE:
             element = wanted.get(device_of(tensor._form.device).type)
             if element is not None and element is not tensor._form.dtype:
-                found[place] = copy(tensor, element)
+                found[place] = converted_in_passing(tensor, element)
     return found
 
 

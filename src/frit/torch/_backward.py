@@ -4,7 +4,8 @@ import threading
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from frit._graph.evaluate import evaluate_but_widening
+from frit._graph.budget import budget
+from frit._graph.evaluate import evaluate, evaluate_but_widening
 from frit._graph.value import Value
 from frit._ops.autograd import backward as engine
 from frit._ops.autograd.tape import Origin, origin_of, switched
@@ -78,7 +79,10 @@ def backward(
 ) -> None:
     outputs = _listed(tensors)
     receivers = None if inputs is None else dict(zip(_origins(inputs := _listed(inputs)), inputs))
-    found = _run(_seeds(outputs, grad_tensors), receivers, retain_graph, create_graph)
+    seeds = _seeds(outputs, grad_tensors)
+    if budget.library_calls:  # The device can get on with the forward pass meanwhile.
+        evaluate(outputs)
+    found = _run(seeds, receivers, retain_graph, create_graph)
     totals, heard = [], []
     with switched(create_graph):
         for origin in list(found):
@@ -104,7 +108,7 @@ def _batched(outputs: list[Tensor], inputs: list[Tensor], batches: list[Tensor],
         raise RuntimeError(f"expected one batch size for all of grad_outputs, got {sorted(counts)}")
     count, retain = counts.pop(), options.pop("retain_graph")
     rows = [
-        grad(outputs, inputs, [batch[row] for batch in batches], retain if row == count - 1 else True, **options)  # type: ignore[index]
+        grad(outputs, inputs, [batch[row] for batch in batches], retain if row == count - 1 else True, **options)
         for row in range(count)
     ]
     return tuple(None if column[0] is None else stack(column) for column in zip(*rows))

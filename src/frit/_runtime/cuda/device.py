@@ -11,6 +11,7 @@ from cuda.bindings import driver
 
 from frit._config import settings
 from frit._memo import Memo
+from frit._runtime.cuda.capture import Capture
 from frit._runtime.cuda.context import Context, check
 from frit._runtime.cuda.kernel import Kernel
 from frit._runtime.cuda.memory import CardMemory, Transfers
@@ -30,6 +31,8 @@ T = TypeVar("T")
 
 
 class CudaDevice(PooledDevice):
+    can_capture = True
+
     def __init__(self, index: int) -> None:
         self._context = context = Context(index)
         super().__init__(f"cuda:{index}", CardMemory(context))
@@ -127,6 +130,12 @@ class CudaDevice(PooledDevice):
     def replayer(self) -> Callable[[Sequence[Launch]], None]:
         replay = Replay(self._context, self)
         return lambda launches: self._with_room(partial(replay, launches))
+
+    def capture(self, issue: Callable[[], None]) -> Capture | None:
+        try:
+            return Capture(self._context, self, issue)
+        except Exception:  # Libraries differ in what they raise for a call that cannot be captured.
+            return None
 
     @cached_property
     def _blas(self) -> "Blas | None":

@@ -5,7 +5,7 @@ from typing import Any
 
 from frit._graph.exchange import peek
 from frit._graph.value import Value
-from frit._ops.autograd.backward import Pass
+from frit._ops.autograd.passes import Pass
 from frit._ops.autograd.regions import Piece
 from frit._ops.autograd.tape import Origin
 from frit._ops.operand import operand

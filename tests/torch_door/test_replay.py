@@ -1,0 +1,90 @@
+"""A backward pass that keeps coming back is replayed without its rules, and nothing about it may show."""
+
+import numpy
+import pytest
+import torch as real
+from torch_door.oracle import on_device
+
+import frit.torch
+from frit._ops.autograd.rules import Applied
+
+TURNS = 6
+
+
+def chain(torch, x, w, turn):
+    for _ in range(6):
+        x = (x @ w).tanh() + x
+    return x.square().sum()
+
+
+def with_slices(torch, x, w, turn):
+    for _ in range(4):
+        a, b = (x @ w).sin().chunk(2, 1)
+        x = torch.cat([a * b, a - b], 1).cos() * x[0]
+    return x[:, -1].sum()
+
+
+def with_a_changing_number(torch, x, w, turn):
+    return chain(torch, x * (1 + turn // 4), w, turn) * (0.5 if turn < 5 else -2.0)
+
+
+def with_a_hook(torch, x, w, turn):
+    y = (x * 2).sin() @ w
+    if turn == 4:
+        y.register_hook(lambda gradient: gradient * 3)
+    return chain(torch, y, w, turn)
+
+
+def with_changing_aliases(torch, x, w, turn):
+    y = x.exp()
+    return chain(torch, y * (y if turn < 4 else x.cos()), w, turn)
+
+
+def with_indices(torch, x, w, turn):
+    picks = torch.tensor([turn % 3, 0, 0], device=x.device)
+    return chain(torch, x * chain(torch, x, w, turn).cos() + w[picks], w, turn)
+
+
+def gradients(torch, device, loss_of):
+    rng = numpy.random.default_rng(0)
+    for turn in range(TURNS):
+        x, w = (torch.tensor(rng.random((rows, 4)) - 0.5, device=device, requires_grad=True) for rows in (3, 4))
+        loss_of(torch, x, w, turn).backward()
+        yield from (x.grad.tolist(), w.grad.tolist())
+
+
+@pytest.mark.parametrize(
+    "loss_of", [chain, with_slices, with_a_changing_number, with_a_hook, with_changing_aliases, with_indices]
+)
+def test_gradients_stay_right(quick, loss_of):
+    with on_device(quick) as device:
+        for ours, theirs in zip(gradients(frit.torch, device, loss_of), gradients(real, "cpu", loss_of), strict=True):
+            numpy.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-12)
+
+
+def leaves():
+    return [frit.torch.full((rows, 4), 0.1, requires_grad=True) for rows in (3, 4)]
+
+
+def test_no_rule_runs_and_no_bit_changes(quick, monkeypatch):
+    def turn():
+        x, w = leaves()
+        chain(frit.torch, x, w, 0).backward()
+        return x.grad.tolist(), w.grad.tolist()
+
+    results = [turn() for _ in range(TURNS)]
+    monkeypatch.delattr(Applied, "backward")
+    assert all(result == turn() for result in results)
+
+
+def test_errors_are_still_raised(quick):
+    for _ in range(TURNS):
+        x, w = leaves()
+        loss = chain(frit.torch, x, w, 0)
+        loss.backward()
+    with pytest.raises(RuntimeError, match="a second time"):
+        loss.backward()
+    loss = chain(frit.torch, x, w, 0)
+    w.detach().add_(1)
+    with pytest.raises(RuntimeError, match="modified by an inplace"):
+        loss.backward()
