@@ -9,6 +9,7 @@ from frit._ops import positions
 from frit._ops.along import add_to_picked, coordinates, picks_along, take_slices
 from frit._ops.autograd.tape import origins_of
 from frit._ops.elementwise import assign, copy, full
+from frit._ops.indexing import unravel
 from frit._ops.operand import operand
 from frit._ops.positions import Pick
 from frit._ops.reduce import scan
@@ -18,7 +19,7 @@ from frit._ops.views import reshape
 from frit.torch._arguments import axis_of, require_tensor, same_device
 from frit.torch._bounds import in_bounds, index_error, runtime_error
 from frit.torch._flags import flags
-from frit.torch._functions.gathering import index_along, index_vector, require_mask
+from frit.torch._functions.gathering import index_along, index_vector, require_index, require_mask
 from frit.torch._functions.reshaping import atleast_1d, broadcast_tensors, expand, flat
 from frit.torch._inplace import note_change, require_changeable
 from frit.torch._registry import method, operation
@@ -194,3 +195,43 @@ def masked_scatter_(self: Tensor, mask: Tensor, source: Tensor) -> Tensor:
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     input, mask = broadcast_tensors(input, mask)
     return masked_scatter_(copy(input, None, range(input.ndim)), mask, source)
+
+
+@writes
+def put(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> None:
+    index, source = flat(require_index(index, input, "put")), flat(_source(source, input, "put"))
+    if index._form.size != source._form.size:
+        raise IndexError(f"put_(): got {index._form.size} indices and {source._form.size} elements of source")
+    index = in_bounds(index, input._form.size, 0, index_error, wraps=True)
+    if index._form.size:
+        picks = list(enumerate(unravel(operand(index) % input._form.size, input._form.shape)))
+        (add_to_picked if accumulate else _assign)(input, picks, 0, source)
+
+
+def _with_part(input: Tensor, src: Tensor, part_of: Callable[[Tensor], Tensor]) -> Tensor:
+    """A copy, in which one view has the source's elements."""
+    result = copy(input)
+    part = part_of(result)
+    same_device(part, require_tensor(src, "scatter", "src"))
+    if part.shape != src.shape:
+        raise RuntimeError(f"expected src to have the size of the slice, {list(part.shape)}; got {list(src.shape)}")
+    assign(part, src)
+    return result
+
+
+@operation(out=False)
+def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
+    return _with_part(input, src, lambda whole: whole.select(dim, index))
+
+
+@operation(out=False)
+def slice_scatter(
+    input: Tensor, src: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1
+) -> Tensor:
+    key = (*[slice(None)] * axis_of(dim, input.ndim), slice(start, end, step))
+    return _with_part(input, src, lambda whole: whole[key])
+
+
+@operation(out=False)
+def diagonal_scatter(input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    return _with_part(input, src, lambda whole: whole.diagonal(offset, dim1, dim2))
