@@ -1,8 +1,6 @@
 """Lines of code that frit serves itself. `oracle` names their inputs. EXACT ones must give NumPy's very bits."""
 # ruff: noqa: E501
 
-from numpy_door.oracle import lines
-
 CREATION = """
     np.array(a), np.array(f), np.array(f, order="C"), np.array(a, order="F"), np.array(v, ndmin=3)
     np.asarray(a), np.asarray(a, dtype), np.asarray(a, "complex128"), np.asarray(f, order="F"), np.asanyarray(a.T)
@@ -270,4 +268,4 @@ ROUNDED = """
     np.tensordot(t, a, 1)
 """
 
-EXACT = lines(CREATION + SHAPES + INDEXING + PROTOCOLS + ARITHMETIC + FOLDS)
+EXACT = CREATION + SHAPES + INDEXING + PROTOCOLS + ARITHMETIC + FOLDS

@@ -11,7 +11,7 @@ from collections import namedtuple
 import numpy
 import pytest
 from engines import using
-from numpy_door import tables
+from numpy_door.collected import LINES
 from numpy_door.oracle import DOORS, _inputs, cases, lines
 
 import frit
@@ -20,7 +20,6 @@ import frit.numpy as np
 from frit._records import counts
 
 STEP = 1e-6
-TABLES = ("CREATION", "SHAPES", "INDEXING", "PROTOCOLS", "ARITHMETIC", "FOLDS", "SUMS", "ROUNDED")
 MORE = """
     np.array([[z, 1.0], [-z, v[0]]]), np.array([v[1], 2, np.float64(3)])
     np.asarray([v, [1, 2, z, 4]]), np.sum([z, 2 * z])
@@ -65,7 +64,7 @@ def loss_of(xp, case):
     return loss, {name: array for name, array in inputs.items() if array.dtype == float}
 
 
-def check_gradient(xp, case):
+def check_gradient(xp, case, may_refuse=False):
     reference, point = loss_of(numpy, case)
     rng = numpy.random.default_rng(0)
     direction = {name: rng.standard_normal(array.shape) for name, array in point.items()}
@@ -86,7 +85,8 @@ def check_gradient(xp, case):
     try:
         value, found = differentiated({name: xp.array(array) for name, array in point.items()})
     except (TypeError, NotImplementedError) as error:
-        assert re.search("lose the gradient|no derivative", str(error)) and REFUSED.search(case), f"{case}: {error}"
+        assert re.search("lose the gradient|no derivative", str(error)), f"{case}: {error}"
+        assert may_refuse or REFUSED.search(case), f"{case}: {error}"
         return
     assert float(value) == pytest.approx(moved(0)), case
     slope = sum((numpy.asarray(found[name].tolist()).reshape(way.shape) * way).sum() for name, way in direction.items())
@@ -94,13 +94,13 @@ def check_gradient(xp, case):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("line", [line for table in TABLES for line in lines(getattr(tables, table))])
+@pytest.mark.parametrize("line", LINES, ids=str)
 def test_line(line):
     with using("auto"):  # the engine under which the door takes its shortcuts
-        for case in cases(line):
-            if not NOT_SMOOTH.search(case):
+        for case in line.cases:
+            if not (NOT_SMOOTH.search(case) or line.is_marked("NOT_SMOOTH", case)):
                 for xp in DOORS.values():
-                    check_gradient(xp, case)
+                    check_gradient(xp, case, line.is_marked("REFUSED", case))
 
 
 @pytest.mark.parametrize("line", lines(MORE))

@@ -1,30 +1,19 @@
 """Holds both doors to NumPy on every line of the tables, with the fallback forbidden."""
 
+import os
 import random
-import re
 
 import numpy
 import pytest
 from engines import using
 from numpy_door import tables
+from numpy_door.collected import LINES
 from numpy_door.oracle import DOORS, DTYPES, assert_values, cases, check, fallback, lines, run
 
 import frit.numpy
 
 HALVES = ("float16", "bfloat16")
-SUM_ULPS, ROUNDED_ULPS = 8, 16
-ULPS = {
-    **dict.fromkeys(tables.EXACT, 0),
-    **dict.fromkeys(lines(tables.SUMS), SUM_ULPS),
-    **dict.fromkeys(lines(tables.ROUNDED), ROUNDED_ULPS),
-}
-# NumPy does not know that bfloat16 is a float, and these functions of its show it. Releases of ml_dtypes
-# disagree on the last three, which mix it with Python's numbers.
-NOT_FOR_BFLOAT16 = re.compile(r"np\.nan[a-z_]|clip|norm|a\.conj|2 \*\* 70|2\*\*70|\*\* ?0\.5|dot\(a, 2\)")
-
-
-def dtypes_for(case):
-    return [dtype for dtype in DTYPES if dtype != "bfloat16" or not NOT_FOR_BFLOAT16.search(case)]
+ULPS = {line.text: line.ulps for line in LINES}
 
 
 @pytest.fixture(autouse=True)
@@ -33,13 +22,24 @@ def no_fallback():
         yield
 
 
-@pytest.mark.parametrize("line", ULPS)
-def test_line(quick, line):
-    for case in cases(line):
-        for dtype in dtypes_for(case):
-            is_numpys_own_order = quick == "never" and ULPS[line] == SUM_ULPS and dtype not in HALVES
+def check_line(line, engine, dtypes):
+    for case in line.cases:
+        for dtype in filter(dtypes.__contains__, line.dtypes_for(case)):
+            is_numpys_own_order = engine == "never" and line.is_sum and dtype not in HALVES
             for xp in DOORS.values():
-                check(xp, case, dtype, 0 if is_numpys_own_order else ULPS[line])
+                check(xp, case, dtype, 0 if is_numpys_own_order else line.ulps)
+
+
+@pytest.mark.parametrize("line", LINES, ids=str)
+def test_line(quick, line):
+    check_line(line, quick, DTYPES)
+
+
+if "FRIT_TEST_DTYPES" in os.environ:  # A list such as "float32,int8". It costs thousands of compiles.
+
+    @pytest.mark.parametrize("line", LINES, ids=str)
+    def test_compiled_line(compiled, line):
+        check_line(line, compiled, os.environ["FRIT_TEST_DTYPES"].split(","))
 
 
 @pytest.mark.parametrize("table", ["INDEXING", "FOLDS", "SUMS", "ROUNDED"])
@@ -51,12 +51,12 @@ def test_shortcuts_for_small_arrays(table):
                     check(frit.numpy, case, dtype, ULPS[line])
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_compiled_sample(compiled, seed):
     rng = random.Random(seed)
-    line = rng.choice(list(ULPS))
-    case = rng.choice(cases(line))
-    check(rng.choice(list(DOORS.values())), case, rng.choice(dtypes_for(case)), ULPS[line])
+    line = rng.choice(LINES)
+    case = rng.choice(line.cases)
+    check(rng.choice(list(DOORS.values())), case, rng.choice(line.dtypes_for(case)), line.ulps)
 
 
 @pytest.mark.parametrize(
