@@ -28,9 +28,10 @@ ROWS = [
         [(F.mse_loss(a, b, reduction=r), F.l1_loss(a, b, reduction=r)) {EACH}]
         F.smooth_l1_loss(a, b), F.smooth_l1_loss(a, b, beta=0), F.huber_loss(a, b, "none", 0.5), F.huber_loss(a, v)
         F.binary_cross_entropy_with_logits(a, unit(3, 4), {WEIGHT}, pos_weight={WEIGHT}, reduction="none")
-        F.kl_div(a, unit(3, 4), reduction="batchmean"), F.kl_div(a, b, log_target=True), F.kl_div(a, pos(4), None, False)
+        F.kl_div(a, unit(3, 4), reduction="batchmean"), F.kl_div(a, b, log_target=True)
+        F.kl_div(a, pos(4), None, False), F.gaussian_nll_loss(a, b, 2.0)
         F.poisson_nll_loss(a, pos(3, 4)), F.poisson_nll_loss(pos(4), pos(4), False, True, eps=0.1, reduction="none")
-        F.gaussian_nll_loss(a, b, pos(3, 4), eps=1.0), F.gaussian_nll_loss(a, b, pos(3), True), F.gaussian_nll_loss(a, b, 2.0)
+        F.gaussian_nll_loss(a, b, pos(3, 4), eps=1.0), F.gaussian_nll_loss(a, b, pos(3), True)
         {SIGNS}; F.margin_ranking_loss(t(3), t(3), s, 0.5), F.hinge_embedding_loss(t(3), s, reduction="none")
         {SIGNS}; F.cosine_embedding_loss(a, b, s, -0.5, reduction="none"), F.cosine_embedding_loss(v, w, s[0])
         F.soft_margin_loss(a, const(3, 4).sign()), F.multilabel_soft_margin_loss(a, mask(3, 4).to(dtype), {WEIGHT})
@@ -52,7 +53,8 @@ ROWS = [
         [F.multi_margin_loss(a, ints(4, 3), p, 0.5, {WEIGHT}, reduction=r) for p in (1, 2) {EACH}]
         F.multi_margin_loss(v, ints(4), reduction="none"), F.multilabel_margin_loss(v, {LABELS}[0], reduction="none")
         [F.multilabel_margin_loss(a, {LABELS}, reduction=r) {EACH}]
-        f = F.triplet_margin_with_distance_loss; f(a, b, -a), f(a, b, -a, distance_function=F.cosine_similarity, swap=True)
+        F.triplet_margin_with_distance_loss(a, b, -a)
+        F.triplet_margin_with_distance_loss(a, b, -a, distance_function=F.cosine_similarity, swap=True)
         """
     ),
     *rows(

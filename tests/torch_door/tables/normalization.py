@@ -11,7 +11,7 @@ ROWS = [
         F.instance_norm(t(2, 3, 9)), F.instance_norm(t(2, 4, 3, 3), weight=v, bias=w, eps=0.1)
         F.instance_norm(t(2, 4, 9), const(4), pos(4, grad=False), v, w, momentum=0.3)
         F.instance_norm(t(2, 4, 9), const(4), pos(4, grad=False), v, w, use_input_stats=False)
-        F.normalize(c), F.normalize(c, 1, -1), F.normalize(c, 3, (0, 2)), F.normalize(a, math.inf), F.normalize(a, eps=9)
+        F.normalize(c), F.normalize(c, 1, -1), F.normalize(c, 3, (0, 2)), F.normalize(a, math.inf, 0, 1)
         F.cosine_similarity(a, b), torch.cosine_similarity(c, v, -1), F.cosine_similarity(a, b[:, :1])
         F.pairwise_distance(a, b), torch.pairwise_distance(c, v, 2, 0.5, True), F.pairwise_distance(a, b, 3)
         F.bilinear(t(2, 3), t(2, 4), t(5, 3, 4), t(5)), torch.bilinear(v, w, t(2, 4, 4), None)

@@ -27,17 +27,19 @@ ROWS = [
         F.interpolate(c, 7, mode="nearest-exact"), F.interpolate(t(1, 2, 5, 7), None, (1.7, 0.6), "nearest-exact")
         [F.interpolate(c, n, mode="linear", align_corners=k) for n in (1, 3, 9) {EITHER}]
         [F.interpolate(t(2, 2, 3, 5), (7, 4), mode=m, align_corners=k) for m in ("bilinear", "bicubic") {EITHER}]
-        F.interpolate(t(1, 2, 2, 3, 4), scale_factor=1.5, mode="trilinear"), F.interpolate(t(1, 2, 5, 7), 3, mode="area")
+        F.interpolate(t(1, 2, 2, 3, 4), scale_factor=1.5, mode="trilinear"), F.interpolate(c, 3, mode="area")
         """,
         dtypes=SOME,
         second=True,
     ),
     *rows(
         f"""
-        F.pad(e, (1, 1, 1, 1), value=2.5), F.pad(a.t(), (1, 0), value=-math.inf), F.pad(a.t(), (0, 0)), F.pad(v, (-4, 1))
+        F.pad(e, (1, 1, 1, 1), value=2.5), F.pad(a.t(), (1, 0), value=-math.inf)
+        F.pad(a.t(), (0, 0)), F.pad(v, (-4, 1))
         {LAST}; F.pad(x, (1, 1)), F.interpolate(x, 3), F.interpolate(x, 9, mode="bicubic"), F.channel_shuffle(x, 2)
         [F.interpolate(t(1, 2, 5, 7), None, 1.7, "bilinear", recompute_scale_factor=k) {EITHER}]
-        F.interpolate(t(1, 2, 5, 7), None, 1.1, "bilinear"), F.interpolate(c[None], None, 1.6, "bicubic"), F.interpolate(t(0, 2, 3), 5)
+        F.interpolate(t(1, 2, 5, 7), None, 1.1, "bilinear"), F.interpolate(c[None], None, 1.6, "bicubic")
+        F.interpolate(t(0, 2, 3), 5)
         [F.interpolate(t(1, 2, 9, 4), (3, 7), None, m, k, None, True) for m in ("bilinear", "bicubic") {EITHER}]
         F.upsample(c, 5), F.upsample_nearest(c, None, 2), F.upsample_bilinear(c[None], 5), torch.channel_shuffle(c, 3)
         F.interpolate(ints(256, 1, 2, 3, 4, dtype="uint8"), 7)

@@ -1,7 +1,7 @@
 """Where each position of a resampled axis reads from, and how much. These small tables are made on the host.
 
-Each method takes the old extent, the new one and the type to work in. It gives the sources, of shape (new extent, taps),
-and their weights, or None if there is one tap that is taken whole. `step` is how far apart the new positions are.
+Each method takes the old extent, the new one and the type to work in. It gives the sources, a row of taps for each
+new position, and their weights, or None if one tap is taken whole. `step` is how far apart the new positions are.
 """
 
 from typing import Any

@@ -36,7 +36,7 @@ def log_softmax(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dty
 
 
 def softmin(input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None) -> Tensor:
-    return _along(formulas.softmax, "softmin", -require_tensor(input, "softmin"), dim, _stacklevel, dtype)
+    return _along(formulas.softmax, "softmin", require_tensor(input, "softmin").neg(), dim, _stacklevel, dtype)
 
 
 def gumbel_softmax(logits: Tensor, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1) -> Tensor:
