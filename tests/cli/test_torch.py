@@ -58,7 +58,7 @@ def installed(project):
     ("use", "reason"),
     [
         ("import torch.package", "torch.package, which frit lacks"),
-        ("torch.package.PackageImporter", "torch.package, which frit lacks"),
+        ("def later(): torch.package.PackageImporter", "torch.package, which frit lacks"),
         ("import torch.onnx", "torch.onnx, which frit lacks"),
         ("from torch.nn import functional, quantized", "torch.nn.quantized, which frit lacks"),
         ("from torchvision import models", "torchvision, which is built on it"),
@@ -70,9 +70,7 @@ def installed(project):
 def test_programs_that_need_the_real_one_keep_it(installed, use, reason):
     installed.write("helper.py", "import trainer")
     child = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {SAY_TORCH!r}])"
-    installed.write(
-        "script.py", f"{SAY_TORCH}\nimport triton; print(triton.__name__)\n{child}\ndef later():\n    {use}"
-    )
+    installed.write("script.py", f"{SAY_TORCH}\nimport triton; print(triton.__name__)\n{child}\nif False:\n    {use}")
     done = installed.frit("script.py")
     assert sorted(output(done).split()) == ["frit.triton", "torch", "torch"]
     [line] = done.stderr.splitlines()
@@ -81,9 +79,30 @@ def test_programs_that_need_the_real_one_keep_it(installed, use, reason):
 
 def test_other_programs_get_the_door(installed):
     uses = "import plots, torchaudio, torch.nn.functional, torch.in_neither; from torch import nn, Tensor; torch.onnx"
-    installed.write("script.py", f"{SAY_TORCH}\ndef later():\n    {uses}")
+    installed.write("script.py", f"{SAY_TORCH}\nif False:\n    {uses}")
     done = installed.frit("script.py")
     assert (output(done), done.stderr) == ("frit.torch\n", "")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "def later():\n    import transformers",
+        "def later():\n    import helper",
+        "try:\n    import torchvision\nexcept (OSError, ImportError):\n    pass",
+    ],
+)
+def test_imports_that_may_not_be_needed_do_not_count(installed, use):
+    installed.write("helper.py", "import trainer")
+    done = installed.frit(installed.write("script.py", f"{SAY_TORCH}\n{use}"))
+    assert (output(done), done.stderr) == ("frit.torch\n", "")
+
+
+@pytest.mark.parametrize(("failure", "is_frits"), [("from torch import lacking", True), ("import lacking", False)])
+def test_a_later_failure_names_the_way_out(installed, failure, is_frits):
+    installed.install("transformers/__init__.py", f"try:\n    {failure}\nexcept ImportError:\n    raise OSError")
+    done = installed.frit(installed.write("script.py", "import torch\ndef later():\n    import transformers\nlater()"))
+    assert (done.returncode, "--redirect" in done.stderr.splitlines()[-1]) == (1, is_frits)
 
 
 @pytest.mark.parametrize("module", ["torch.package", "torchvision"])

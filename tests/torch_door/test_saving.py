@@ -16,6 +16,7 @@ from torch_door.comparing import assert_same, observe
 from torch_door.oracle import ALL, COMPLEX, on_device
 
 from frit import torch as ours
+from frit._config import settings
 
 both_ways = pytest.mark.parametrize(
     ("writer", "reader"), [(ours, real), (real, ours), (ours, ours)], ids=["out", "in", "own"]
@@ -144,10 +145,15 @@ def test_devices(engine, is_zip):
     assert real.load(io.BytesIO(file), "cpu")[1].tolist() == [2, 4]
 
 
-def test_no_gpu_to_load_on(monkeypatch):
-    monkeypatch.setattr(ours.cuda, "is_available", lambda: False)
+def test_no_such_gpu_to_load_on(monkeypatch):
+    monkeypatch.setattr(settings, "device", None)
     with pytest.raises(RuntimeError, match="map_location='cpu'"):
-        ours.load(saved(ours.ones(1)), "cuda")
+        ours.load(saved(ours.ones(1)), "cuda:99")
+
+
+def test_the_cpu_standing_in_for_a_gpu(monkeypatch):
+    monkeypatch.setattr(settings, "device", "cpu")
+    assert ours.load(saved(ours.ones(1, device="cuda"))).is_cuda
 
 
 @both_ways

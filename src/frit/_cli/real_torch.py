@@ -3,16 +3,21 @@
 import os
 import sys
 from collections.abc import Iterable
+from importlib.machinery import PathFinder
 
 from frit._cli.doors import BUILT_ON_TORCH, DOORS, NOT_OFFERED, TORCH
 from frit._cli.installed import Installed
 from frit._cli.scan import specs_of
 
 
+def is_torch_installed() -> bool:
+    real = PathFinder.find_spec(TORCH)
+    return real is not None and real.has_location and real.submodule_search_locations is not None
+
+
 def reason_to_keep_torch(imports: Iterable[str]) -> str | None:
     """An import that the door cannot serve, and why. None if there is none, or no PyTorch to serve it instead."""
-    real = dict(specs_of(TORCH)).get(TORCH)
-    if real is None or not real.has_location or real.submodule_search_locations is None:
+    if not is_torch_installed():
         return None
     installed, packages_seen = Installed(), {"frit", *DOORS, *sys.stdlib_module_names}
     for name in imports:

@@ -4,7 +4,8 @@ import ast
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from typing import NamedTuple
@@ -12,14 +13,21 @@ from typing import NamedTuple
 from frit._cli.doors import DEVICE_LIBRARIES, NOT_OFFERED, TORCH
 from frit._cli.own_code import OwnCode
 
+_IMPORT_ERRORS = ("ModuleNotFoundError", "ImportError", "Exception", "BaseException")
+
+
+class Import(NamedTuple):
+    name: str
+    is_needed: bool  # False for one in a function, which may never run, or in a `try` that can do without it
+
 
 class Program(NamedTuple):
     script: str  # its file, or "" if it has none
-    imports: list[str]  # the full name of all that it may import from outside its own code
+    imports: list[Import]  # all that it may import from outside its own code
 
     @property
     def device_library(self) -> str | None:
-        return next(filter(DEVICE_LIBRARIES.__contains__, map(_library, self.imports)), None)
+        return next(filter(DEVICE_LIBRARIES.__contains__, (_library(name) for name, _ in self.imports)), None)
 
 
 def scan_program(own_code: OwnCode) -> Program:
@@ -33,14 +41,14 @@ def scan_program(own_code: OwnCode) -> Program:
         if mode == "-m":
             sys.path.insert(0, os.getcwd())
             name, script = _main_module(operand)
-            names = [name, *_imports(read_file(script), name.rpartition(".")[0])]
+            found = [Import(name, True), *_imports(read_file(script), name.rpartition(".")[0])]
         else:
             script = os.path.join(os.getcwd(), mode)
             if os.path.isdir(script):
                 script = os.path.join(script, "__main__.py")
             sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
-            names = _imports(read_file(script), "")
-        return Program(script, _foreign_imports(names, own_code))
+            found = _imports(read_file(script), "")
+        return Program(script, _foreign_imports(found, own_code))
     finally:
         sys.path[:] = search_path
         for folder in set(sys.path_importer_cache) - listed:  # The program may yet write a module into one.
@@ -59,23 +67,24 @@ def _library(name: str) -> str:
     return name.removeprefix("frit.").partition(".")[0]
 
 
-def _foreign_imports(names: list[str], own_code: OwnCode) -> list[str]:
-    files_read, seen, foreign = set(), set(), []
-    for name in names:  # The list grows on the way.
-        if name in seen:
+def _foreign_imports(found: list[Import], own_code: OwnCode) -> list[Import]:
+    files_read: set[tuple[str, bool]] = set()
+    seen, foreign = set(), []
+    for name, is_needed in found:  # The list grows on the way.
+        if (name, is_needed) in seen:
             continue
-        seen.add(name)
+        seen.add((name, is_needed))
         is_own = False
         for module, spec in () if _library(name) in DEVICE_LIBRARIES else specs_of(name):
             file = spec.origin if spec.has_location else None
             if file and own_code.includes(module, file):
                 is_own = True
-                if file not in files_read:
-                    files_read.add(file)
+                if files_read.isdisjoint([(file, True), (file, is_needed)]):
+                    files_read.add((file, is_needed))
                     is_package = spec.submodule_search_locations is not None
-                    names += _imports(read_file(file), module if is_package else module.rpartition(".")[0])
+                    found += _imports(read_file(file), module if is_package else module.rpartition(".")[0], is_needed)
         if not is_own:
-            foreign.append(name)
+            foreign.append(Import(name, is_needed))
     return foreign
 
 
@@ -104,23 +113,38 @@ def read_file(file: str) -> bytes:
         return b""
 
 
-def _imports(source: str | bytes, package: str) -> list[str]:
-    """The full name of all that the source may import, in any branch. Python itself will report a broken source."""
+def _imports(source: str | bytes, package: str, is_needed: bool = True) -> list[Import]:
+    """All that the source may import, in any branch, by full name. Python itself will report a broken source."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
         return []
-    names, nodes = [], list(ast.walk(tree))
-    for name in (name for node in nodes for name in _names_in(node)):
-        try:
-            names.append(resolve_name(name, package))
-        except ImportError:
-            continue
-    if any(_library(name) == TORCH for name in names):  # `torch.fft` needs no import of its own.
-        used = [f"{TORCH}.{node.attr}" for node in nodes if isinstance(node, ast.Attribute) and _is_torch(node.value)]
-        names += [name for name in used if name not in NOT_OFFERED]  # Plain code asks `torch.jit.is_scripting()`.
-    return names
+    found, attributes = [], []
+    nodes: list[tuple[ast.AST, bool]] = [(tree, is_needed)]
+    for node, must_run in nodes:  # The list grows on the way.
+        optional = _optional_parts(node)
+        nodes += [(child, must_run and child not in optional) for child in ast.iter_child_nodes(node)]
+        for name in _names_in(node):
+            with suppress(ImportError):
+                found.append(Import(resolve_name(name, package), must_run))
+        if isinstance(node, ast.Attribute) and _is_torch(node.value):
+            attributes.append(f"{TORCH}.{node.attr}")
+    if any(_library(name) == TORCH for name, _ in found):
+        # `torch.fft` needs no import of its own. Plain code may ask `torch.jit.is_scripting()`.
+        found += [Import(name, is_needed) for name in attributes if name not in NOT_OFFERED]
+    return found
+
+
+def _optional_parts(node: ast.AST) -> Sequence[ast.AST]:
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.If(ast.Name("TYPE_CHECKING")):
+            return node.body
+        case ast.Try(body, handlers):
+            caught = [part for handler in handlers for part in ast.walk(handler.type or ast.Name("Exception"))]
+            if any(isinstance(part, ast.Name) and part.id in _IMPORT_ERRORS for part in caught):
+                return [*body, *handlers]
+    return ()
 
 
 def _is_torch(node: ast.AST) -> bool:

@@ -4,6 +4,8 @@ import os
 import sys
 from contextlib import suppress
 
+from frit._cli.real_torch import is_torch_installed
+
 
 def report_faults() -> None:
     """Reports a bad index that a device found after the program's last read. Starts no new work."""
@@ -20,6 +22,18 @@ def report_faults() -> None:
             _flush_output()
             print(f"{type(error).__name__}: {error}", file=sys.__stderr__)
             _fail_at_exit()
+
+
+def mention_real_torch() -> None:
+    """If the program died of something that the door lacks, says how to have the real PyTorch instead."""
+    errors = [getattr(sys, "last_value", None)]
+    if "frit.torch" not in sys.modules or "--redirect" in str(errors[0]):
+        return
+    while errors[-1] is not None and errors[-1] not in errors[:-1]:  # Packages wrap the errors of their late imports.
+        errors.append(errors[-1].__cause__ or errors[-1].__context__)
+    lacks = (error for error in errors if isinstance(error, ImportError | AttributeError | NotImplementedError))
+    if any("frit" in str(error) for error in lacks) and is_torch_installed():
+        print("frit: `frit run --redirect triton` runs a program with the real PyTorch", file=sys.__stderr__)
 
 
 def _fail_at_exit() -> None:

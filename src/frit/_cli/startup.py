@@ -39,6 +39,8 @@ def start() -> None:
 
         profile.enabled = True
         atexit.register(shutdown.print_profile, orders.process)
+    if TORCH in orders.doors and not orders.is_stated:
+        atexit.register(shutdown.mention_real_torch)
     atexit.register(shutdown.report_faults)
 
 
@@ -50,7 +52,7 @@ def _fit_to_program(orders: Orders, is_first: bool) -> Orders:
     if orders.is_stated:
         return orders
     left_real = []
-    if TORCH in orders.doors and (reason := reason_to_keep_torch(program.imports)):
+    if TORCH in orders.doors and (reason := reason_to_keep_torch(name for name, needed in program.imports if needed)):
         left_real.append(TORCH)
         advice = f"name {TORCH} in --redirect to have frit's all the same"
         print(f"frit: PyTorch is left real, as the program uses {reason}; {advice}", file=sys.stderr)

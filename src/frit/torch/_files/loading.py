@@ -23,10 +23,10 @@ def place(storage: _Storage, location: str, map_location: Any = None) -> _Storag
         location = map_location.get(location, location)
     elif map_location is not None:
         location = map_location
-    if str(location).startswith("cuda") and not torch.cuda.is_available():
-        raise RuntimeError(
-            f"torch.load: a tensor is bound for {location}, and there is no GPU; pass map_location='cpu'"
-        )
+    try:
+        open_device(location)
+    except RuntimeError as error:
+        raise RuntimeError(f"torch.load cannot use {location}, but map_location='cpu' would do: {error}") from None
     return storage.to(device=location)
 
 
