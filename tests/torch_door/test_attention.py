@@ -161,7 +161,7 @@ def test_work_that_recurs_goes_to_cudnn_if_it_is_installed(monkeypatch):
     monkeypatch.setattr(primitives, "VENDOR_WORK", 0)
     monkeypatch.setattr(primitives, "VENDOR_AFTER_CALLS", 2)
     primitives._routine.cache_clear()
-    row = "F.scaled_dot_product_attention(*t(2, 192, 3, 2, 64).permute(2, 0, 3, 1, 4), is_causal=True)"
+    row = "F.scaled_dot_product_attention(*t(2, 192, 3, 2, 128).permute(2, 0, 3, 1, 4), is_causal=True)"
     with using("cuda") as device:
         if device.dnn:
             device.dnn.refusal = None

@@ -22,7 +22,7 @@ class Tile(NamedTuple):
     block: int
     step: int
     warps: int = 4
-    stages: int = 3
+    stages: int = 1
 
     def smaller(self) -> "Tile":
         if self.stages > 2:
@@ -39,17 +39,14 @@ class Tiles(NamedTuple):
     keys: Tile
 
 
-# By the largest head size that they serve.
+# By the largest head size that they serve. On an H100, small tiles win: several programs then share a processor, and
+# one's exponentials overlap another's products.
 _TENSOR_CORE_TILES = {
-    64: Tiles(Tile(64, 64), Tile(64, 64), Tile(64, 64)),
-    128: Tiles(Tile(128, 64, 8), Tile(128, 64, 8), Tile(64, 32)),
-    256: Tiles(Tile(64, 32), Tile(64, 32, 4, 2), Tile(32, 32, 8, 2)),
+    128: Tiles(*[Tile(64, 64, 4, 2)] * 3),
+    256: Tiles(Tile(64, 32, 4, 3), Tile(64, 32, 4, 2), Tile(32, 32, 8, 2)),
 }
-_PLAIN_TILES = {
-    64: Tiles(Tile(64, 32, 4, 1), Tile(64, 32, 4, 1), Tile(64, 32, 8, 1)),
-    128: Tiles(*[Tile(32, 32, 4, 1)] * 3),
-}
-_NARROW_TILES = Tiles(*[Tile(SMALLEST, SMALLEST, 4, 1)] * 3)
+_PLAIN_TILES = {64: Tiles(*[Tile(64, 32)] * 3), 128: Tiles(*[Tile(32, 32)] * 3)}
+_NARROW_TILES = Tiles(*[Tile(SMALLEST, SMALLEST)] * 3)
 _HOST_TILES = Tiles(*[Tile(64, 64)] * 3)
 
 
@@ -61,6 +58,9 @@ def _tiles(device: Device, problem: Attention) -> Tiles:
     else:
         table = _TENSOR_CORE_TILES if query.dtype.is_half and device.target.capability >= 80 else _PLAIN_TILES
         tiles = next((tiles for most, tiles in table.items() if size <= most), _NARROW_TILES)
+        is_short_of_registers = problem.places.mask or problem.dropout or device.target.capability != 90
+        if size > 64 and is_short_of_registers:
+            tiles = tiles._replace(keys=tiles.keys._replace(step=min(tiles.keys.step, 32)))
     if query.shape[2] == 1:  # Text is being generated, token by token.
         return tiles._replace(forward=tiles.forward._replace(block=1 if device.is_host else SMALLEST, warps=4))
     return tiles

@@ -9,9 +9,8 @@ from frit._primitives.node import Array, Operation
 from frit._runtime.attention import Attention
 from frit._runtime.device import Device, Routine
 
-# cuDNN takes seconds to import, a fraction of one to plan each shape, and longer than a launch to issue a call. So it
-# gets only large problems that keep recurring. Calls are counted, not timed: a program switches at the same point in
-# every run.
+# cuDNN can take seconds to load, and tenths of one to plan each shape. So it gets only large problems that keep
+# recurring. Calls are counted, not timed: a program switches at the same point in every run.
 VENDOR_WORK = 10**10
 VENDOR_AFTER_CALLS = 32
 
@@ -22,7 +21,7 @@ def _own_routine(device: Device, problem: Attention) -> Routine:
     return attention_routine(device, problem)
 
 
-def vendor_routine(device: Device, problem: Attention, own: Routine) -> Routine:
+def _vendor_routine(device: Device, problem: Attention, own: Routine) -> Routine:
     """cuDNN's, if it is installed and takes the problem; else `own`."""
     from frit._runtime.cuda import dnn_attention
 
@@ -30,11 +29,17 @@ def vendor_routine(device: Device, problem: Attention, own: Routine) -> Routine:
     return dnn_attention.attention_routine(dnn, problem, lambda: own) if dnn else own
 
 
+def _may_be_faster_by_vendor(device: Device, problem: Attention) -> bool:
+    capability, size = device.target.capability, problem.places.query.shape[3]
+    if capability == 90 and size <= 64:  # Measured on an H100: as fast forward, and slower backward.
+        return False
+    return device.name.startswith("cuda") and capability >= 80 and problem.work >= VENDOR_WORK
+
+
 @lru_cache(1024)
 def _routine(device: Device, problem: Attention) -> Routine:
     chosen = _own_routine(device, problem)
-    is_card = device.name.startswith("cuda") and device.target.capability >= 80
-    if not (is_card and problem.may_use_vendor and problem.work >= VENDOR_WORK):
+    if not (problem.may_use_vendor and _may_be_faster_by_vendor(device, problem)):
         return chosen
     calls = 0
 
@@ -42,7 +47,7 @@ def _routine(device: Device, problem: Attention) -> Routine:
         nonlocal calls, chosen
         calls += 1
         if calls == VENDOR_AFTER_CALLS:
-            chosen = vendor_routine(device, problem, chosen)
+            chosen = _vendor_routine(device, problem, chosen)
         chosen(*given)
 
     return issue
