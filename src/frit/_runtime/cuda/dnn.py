@@ -4,6 +4,7 @@ This drives the frontend's compiled graph builder. The Python layer above that o
 and takes several times as long to issue a call.
 """
 
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -116,26 +117,29 @@ class Dnn:
         return otherwise()
 
     def _routine(self, graph: Graph, workspace_bytes: int, otherwise: Callable[[], Routine]) -> Routine:
-        execute, places, handle = graph.builder._execute, graph.places, self._handle
+        places, handle = graph.places, self._handle
+        execute = [graph.builder._execute]  # Emptied when the library can no longer be used.
         enter, allocate = self._context.enter, self._pool.allocate
         substitute: Routine | None = None
-        works = True
 
         def issue(*given: Any) -> None:
-            nonlocal substitute, works
+            nonlocal substitute
             addresses, bits = {}, 0
             for identifier, position, shift in places:
                 addresses[identifier] = address = given[position] + shift
                 bits |= address
-            if works and not bits % ALIGNMENT:
+            if execute and not bits % ALIGNMENT:
                 workspace = allocate(max(workspace_bytes, 1))
                 enter()
                 try:
-                    execute(addresses, workspace.address, handle)
+                    execute[0](addresses, workspace.address, handle)
                     return
                 except Exception as error:
-                    works, self.refusal = False, repr(error)
+                    execute.clear()
+                    self.refusal = repr(error)
             substitute = substitute or otherwise()
             substitute(*given)
 
+        # This also runs at exit, when the frontend would print a page of warnings about any graph still alive.
+        weakref.finalize(issue, execute.clear)
         return issue
