@@ -19,7 +19,8 @@ from frit._runtime.device import Captured, Device
 
 REPLAY_AFTER_RUNS = 3
 REPLAY_FROM_KERNELS = 4
-CAPTURE_FROM_TASKS = 8
+CAPTURE_FROM_TASKS = 16
+QUICK_BYTES = 1 << 24  # A task that moves less takes a GPU about as long as it takes the host to issue.
 CAPTURES_KEPT = 8  # Buffers that take turns give a loop a few sets of addresses.
 RUNS_PER_CAPTURE = 32  # After the first few, since a capture costs as much as that many save.
 
@@ -52,7 +53,8 @@ class Issuer:
         }
         self.singly = self._issues = [self._issue_of(task) for task in tasks]
         self._runs = self._captures_made = 0
-        self._may_capture = len(tasks) >= CAPTURE_FROM_TASKS and len(calls) < len(tasks) and device.can_capture
+        are_quick = len(tasks) >= CAPTURE_FROM_TASKS and sum(task.nbytes for task in tasks) < QUICK_BYTES * len(tasks)
+        self._may_capture = are_quick and len(calls) < len(tasks) and device.can_capture
         self._seen: Memo[int, bool] = Memo(4 * CAPTURES_KEPT)
         self._captures: Memo[tuple[Any, ...], Captured] = Memo(CAPTURES_KEPT)
 

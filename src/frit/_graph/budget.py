@@ -67,6 +67,7 @@ class Budget:
         self._turning_points: Memo[Operation, Any] = Memo(256)
         self.library_calls = self._work = 0  # recorded since anything was last computed
         self._evaluations = 0  # that the program has asked for
+        self._cuts = 0  # at library calls, since the last of those
         self._familiar: Memo[Operation, list[int]] = Memo(1024)  # the last evaluation before which it came; how many
         self._is_cut_due = False
         self.postponed = 0  # While this is not 0, a cut at a library call waits for `cut_if_due`.
@@ -80,16 +81,16 @@ class Budget:
 
     def note_evaluation(self) -> None:
         """The list is tidied too, so that the next cut does not depend on what came before."""
-        self._evaluations += 1
+        self._evaluations, self._cuts = self._evaluations + 1, 0
         if len(recorded) > OPERATIONS // 16:
             alive()
 
-    def _can_wait(self, op: Operation) -> bool:
-        """Once a loop has shown that its shapes stay the same, its small calls go to a GPU in few, long graphs."""
+    def _is_familiar(self, op: Operation) -> bool:
+        """Once a loop has shown that its shapes stay the same, its calls go to a GPU in few, long graphs."""
         seen = self._familiar.get(op) or self._familiar.keep(op, [-1, 0])
         if seen[0] != self._evaluations:
             seen[:] = self._evaluations, seen[1] + 1
-        return seen[1] >= FAMILIAR and self.library_calls < OPERATIONS // 16 and not op.result.device.is_host
+        return seen[1] >= FAMILIAR and not op.result.device.is_host
 
     def _ends_a_turn(self, node: Node) -> bool:
         """Whether the same call, from the same place, has ever found its predecessor still pending."""
@@ -113,7 +114,12 @@ class Budget:
                 return
             self._work += op.primitive.work(op)  # type: ignore[attr-defined]
             self.library_calls += 1
-            if self._work > WORK or (not self._can_wait(op) and self._ends_a_turn(node)):
+            if self._is_familiar(op):  # The further the program is ahead of the device, the longer it can go on.
+                is_due = self._work > WORK << min(self._cuts, 3) or self.library_calls >= OPERATIONS // 16
+            else:
+                is_due = self._work > WORK or self._ends_a_turn(node)
+            if is_due:
+                self._cuts += 1
                 if self.postponed:
                     self._is_cut_due = True
                 else:

@@ -28,7 +28,7 @@ from frit._runtime.device import lock
 
 SHORTEST, LONGEST = 8, 512  # origins
 SIGHTINGS = 3  # A program whose shapes keep changing is better off with the small graphs that cuts give it.
-LARGE_BYTES = 1 << 23  # With values this large on average, the device takes longer than the rules.
+MOST_BYTES = 1 << 30  # of a stretch's values: what it saved is freed only when all of it has run
 NODES_STARTED = 32  # This many are worth a graph of their own.
 
 
@@ -89,7 +89,8 @@ class Stretch:
         members, places, nodes, key, totals = self.members, self.places, self.nodes, self.key, state.totals
         frontier = [entry for entry in state.queue if entry[1].inputs]
         heapify(frontier)
-        while frontier and len(members) < LONGEST:
+        nbytes = 0
+        while frontier and len(members) < LONGEST and nbytes < MOST_BYTES:
             origin: Any = heappop(frontier)[1]
             kind, length, count = type(origin), len(key), len(nodes)
             if (kind is not Applied and kind is not Viewed) or origin.hooks or origin in state.pieces:
@@ -101,6 +102,7 @@ class Stretch:
                     nodes.popitem()
                 break
             members.append(origin)
+            nbytes += origin.form.nbytes if kind is Applied else 0
             key.append(places.setdefault(origin, len(places)))
             for source in origin.inputs:
                 if source is not None and source not in places:
@@ -108,6 +110,7 @@ class Stretch:
                     if source.inputs and source not in totals:
                         heappush(frontier, (-source.number, source))
                 key.append(places.get(source))
+        self.nbytes = nbytes
         key += [origin.form for origin in places]
         key += [node.nbytes for node in nodes]
 
@@ -218,8 +221,6 @@ def _script_for(stretch: Stretch, state: Pass, is_familiar: bool) -> _Script | N
     if found + 1 < SIGHTINGS and not is_familiar:
         _known.keep(key, found + 1)
         return None
-    if sum(origin.form.nbytes for origin in stretch.members) > LARGE_BYTES * len(stretch.members):
-        return _known.keep(key, None)
     with tracing():
         return _known.keep(key, _traced(stretch, state.totals))
 
@@ -242,7 +243,8 @@ def replay(state: Pass, retain: bool) -> int:
         results = _perform(script, stretch, state)
         for origin in () if retain else stretch.members:
             origin.release()
+        is_large = stretch.nbytes >= MOST_BYTES
         del stretch
-        if len(script.steps) >= NODES_STARTED:
+        if len(script.steps) >= NODES_STARTED or is_large:
             compute_all(results, loose=True)
     return 1
