@@ -60,10 +60,11 @@ def test_colour_images_in_tf32(as_if_large):
     "row",
     rows(
         """
-        F.conv1d(t(2, 16, 12) / 4, t(24, 16, 3) / 4, None, 2, 1)
+        F.conv1d(t(2, 32, 12) / 4, t(24, 32, 3) / 4, None, 2, 1)
         F.conv2d(t(2, 32, 6, 5) / 4, t(16, 16, 3, 2) / 4, None, (2, 1), (2, 1), (2, 1), 2)
-        F.conv3d(t(1, 16, 3, 4, 3) / 4, t(8, 16, 2, 3, 1) / 4, None, 1, 1)
-        F.conv_transpose2d(t(2, 8, 3, 4) / 4, t(8, 16, 3, 3) / 4, None, 2, 1, 1)
+        F.conv2d(t(2, 32, 5, 5) / 4, t(32, 1, 3, 3) / 4, None, 1, 1, groups=32)
+        F.conv3d(t(1, 32, 3, 4, 3) / 4, t(8, 32, 2, 3, 1) / 4, None, 1, 1)
+        F.conv_transpose2d(t(2, 8, 3, 4) / 4, t(8, 32, 3, 3) / 4, None, 2, 1, 1)
         """,
         dtypes=("bfloat16", "float32", "float64"),
     ),

@@ -49,10 +49,8 @@ class Problem(NamedTuple):
 
     @property
     def suits_library(self) -> bool:
-        """On an H100, frit's kernels beat cuDNN's for few channels and for filters of one tap, often severalfold."""
-        is_padded_evenly = all(axis.windows == axis.windows_that_fit for axis in self.axes)
-        is_wide = self.groups * self.inputs > 8 and not self.is_thin and prod(self.filters[2:]) > 1
-        return is_padded_evenly and is_wide
+        """On an H100, frit's kernels beat cuDNN's for few channels, often severalfold."""
+        return self.groups * self.inputs > 16 and all(axis.windows == axis.windows_that_fit for axis in self.axes)
 
     @property
     def is_thin(self) -> bool:

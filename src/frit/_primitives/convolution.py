@@ -7,6 +7,7 @@ Forms have those axes, as in PyTorch. In memory, images and features have their 
 
 from collections.abc import Callable
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 import numpy
@@ -42,8 +43,11 @@ class Convolution(Opaque):
     def _own_routine(self, op: Operation) -> Callable[..., None]:
         raise NotImplementedError
 
+    def _prefers_library(self, op: Operation) -> bool:
+        return True
+
     def routine(self, op: Operation) -> Callable[..., None]:
-        if op.parameter.permits.library and len(op.operands) == 2:  # The graphs add no bias.
+        if op.parameter.permits.library and self._prefers_library(op):
             from frit._primitives.convolution_graphs import library_routine
 
             return library_routine(op, lambda: self._own_routine(op))
@@ -55,6 +59,11 @@ class Filtering(Convolution):
 
     def __init__(self, name: str, transposed: bool) -> None:
         self.name, self.transposed = name, transposed
+
+    def _prefers_library(self, op: Operation) -> bool:
+        """Its graphs take no bias, nor thin filters as they lie. Going forward with one tap, it is no faster."""
+        problem = op.parameter
+        return len(op.operands) == 2 and not problem.is_thin and (self.transposed or prod(problem.filters[2:]) > 1)
 
     def _own_routine(self, op: Operation) -> Callable[..., None]:
         from frit._kernels.convolution import filtering_routine  # The tile language is slow to import.
