@@ -55,7 +55,7 @@ def test_layer_norm_of_large_and_close_numbers(device):
 
 
 def test_layer_norm_of_more_rows_than_a_grid_has(device):
-    data = numpy.random.default_rng(0).standard_normal((65537, 4 if device == "cuda" else 20)).astype(numpy.float32)
+    data = numpy.random.default_rng(0).standard_normal((65537, 20)).astype(numpy.float32)
     centred = data - data.mean(1, keepdims=True, dtype=numpy.float64)
     expected = centred / numpy.sqrt((centred**2).mean(1, keepdims=True) + 1e-5)
     numpy.testing.assert_allclose(host(F.layer_norm(torch.tensor(data), data.shape[1:])), expected, atol=1e-4)

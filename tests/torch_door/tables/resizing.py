@@ -5,9 +5,16 @@ LAST = "x = t(2, 4, 4, 6).contiguous(memory_format=torch.channels_last)"
 COPYING = 'for m in ("reflect", "replicate", "circular")'
 EITHER = "for k in (False, True)"
 GRID = "x, g = t(2, 2, 4, 5), t(2, 3, 4, 2, low=-2, high=2)"
-PADDINGS = f'for p in ("zeros", "border", "reflection") {EITHER}'
+PADDINGS = ("zeros", "border", "reflection")
 
 ROWS = [
+    *rows(
+        *(
+            f"{GRID}; [F.grid_sample(x, g, {mode!r}, {padding!r}, k) {EITHER}]"
+            for mode in ("bilinear", "nearest", "bicubic")
+            for padding in PADDINGS
+        )
+    ),
     *rows(
         """
         F.pad(c, (1, 2)), F.pad(c, (0, 0, 2, 0), value=1), F.pad(c, (1, -2, 0, 0, -1, 3)), F.pad(a, (-1, -1))
@@ -43,9 +50,6 @@ ROWS = [
         [F.interpolate(t(1, 2, 9, 4), (3, 7), None, m, k, None, True) for m in ("bilinear", "bicubic") {EITHER}]
         F.upsample(c, 5), F.upsample_nearest(c, None, 2), F.upsample_bilinear(c[None], 5), torch.channel_shuffle(c, 3)
         F.interpolate(ints(256, 1, 2, 3, 4, dtype="uint8"), 7)
-        {GRID}; [F.grid_sample(x, g, "bilinear", p, k) {PADDINGS}]
-        {GRID}; [F.grid_sample(x, g, "nearest", p, k) {PADDINGS}]
-        {GRID}; [F.grid_sample(x, g, "bicubic", p, p == "border") for p in ("zeros", "border", "reflection")]
         F.grid_sample(t(1, 2, 3, 4, 5), t(1, 2, 2, 3, 3, low=-1.2, high=1.2))
         [(F.affine_grid(t(2, 2, 3), (2, 1, 4, 5), k), F.affine_grid(t(1, 3, 4), (1, 1, 2, 1, 3), k)) {EITHER}]
         """

@@ -1,11 +1,9 @@
 """Sampling images at the points of a grid. The gradients follow from the gathers and the weights."""
 
-from itertools import product
 from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._ops.along import coordinates
-from frit._ops.autograd.tape import is_tracked
 from frit._ops.fused import fused
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.nn.taps import KEYS_SLOPE, cubic_far, cubic_near
@@ -13,6 +11,8 @@ from frit._ops.operand import Operand
 from frit._ops.positions import gather
 from frit._ops.slicing import along
 from frit._primitives.form import Shape
+
+_TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}  # along each axis
 
 
 def _brought_inside(place: Operand, extent: int, padding: str, corners: bool) -> Operand:
@@ -24,45 +24,39 @@ def _brought_inside(place: Operand, extent: int, padding: str, corners: bool) ->
     return (place > 0).where((place < extent - 1).where(place, extent - 1), 0)
 
 
-def _taps(point: Operand, extent: int, mode: str, padding: str, corners: bool) -> list[tuple[Operand, Any]]:
-    """The positions that a coordinate from -1 to 1 reads along one axis, as floats, each with its weight."""
+def _taps(point: Operand, tap: Operand, extent: int, mode: str, padding: str, corners: bool) -> tuple[Operand, Operand]:
+    """The positions that a coordinate from -1 to 1 reads along one axis, as floats, and their weights."""
     place = (point + 1) / 2 * (extent - 1) if corners else ((point + 1) * extent - 1) / 2
     if mode != "bicubic":
         place = _brought_inside(place, extent, padding, corners)
     if mode == "nearest":
-        return [(place.call("rint"), place.call("rint") * 0 + 1)]
+        return place.call("rint"), place.call("rint") * 0 + 1
     below = place.call("floor")
     rest = place - below
     if mode == "bilinear":
-        return [(below, 1 - rest), (below + 1, rest)]
-    filters = (cubic_far, 1 + rest), (cubic_near, rest), (cubic_near, 1 - rest), (cubic_far, 2 - rest)
-    return [
-        (_brought_inside(below + shift, extent, padding, corners), weigh(size, KEYS_SLOPE))
-        for shift, (weigh, size) in enumerate(filters, -1)
-    ]
+        return below + tap, (tap > 0).where(rest, 1 - rest)
+    size = (tap > 1).where(tap - 1 - rest, rest + 1 - tap)
+    weight = ((tap > 0) & (tap < 3)).where(cubic_near(size, KEYS_SLOPE), cubic_far(size, KEYS_SLOPE))
+    return _brought_inside(below + tap - 1, extent, padding, corners), weight
 
 
 @fused
 def sampled(images: Operand, grid: Operand, mode: str, padding: str, corners: bool) -> Operand:
     """The grid's last axis has each point's coordinates, for the images' last axis first."""
-    extents, points = images.shape[2:], grid.shape[:-1]
-    rank, shape = len(extents), (points[0], images.shape[1], *points[1:])
-    axes = []
+    (batch, channels, *extents), points = images.shape, grid.shape[1:-1]
+    rank = len(extents)
+    shape = (batch, channels, *points, *[_TAPS[mode]] * rank)
+    picks = [(axis, coordinates(shape, axis, images.device)) for axis in (0, 1)]
+    inside: Any = True
+    weight: Any = 1
     for axis, extent in enumerate(extents):
-        point = along(grid, rank + 1, rank - 1 - axis).reshape((points[0], 1, *points[1:]))
-        axes.append(_taps(point, extent, mode, padding, corners))
-    total: Any = 0
-    wide = images.to(images.dtype.working) if is_tracked(images) else images  # Its gradient is a sum of many terms.
-    for corner in product(*axes):
-        picks = [(axis, coordinates(shape, axis, images.device)) for axis in (0, 1)]
-        inside: Any = True
-        weight: Any = 1
-        for axis, (place, share) in enumerate(corner):
-            exists = (place >= 0) & (place < extents[axis])
-            picks.append((2 + axis, exists.where(place, 0).to(dtypes.int64)))
-            inside, weight = exists & inside, share * weight
-        total = total + inside.where(gather(wide, picks, 0, trusted=True), 0) * inside.where(weight, 0)
-    return in_c_order(total, images.dtype)
+        point = along(grid, rank + 1, rank - 1 - axis).reshape((batch, 1, *points, *[1] * rank))
+        place, share = _taps(point, coordinates(shape, 2 + rank + axis, images.device), extent, mode, padding, corners)
+        exists = (place >= 0) & (place < extent)
+        picks.append((2 + axis, exists.where(place, 0).to(dtypes.int64)))
+        inside, weight = exists & inside, share * weight
+    terms = inside.where(gather(images, picks, 0, trusted=True), 0) * inside.where(weight, 0)
+    return in_c_order(terms.sum(range(2 + rank, len(shape))), images.dtype)
 
 
 @fused

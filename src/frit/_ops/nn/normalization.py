@@ -134,9 +134,13 @@ def blended_variance(running: Operand, kept: float, x: Operand, axes: Axes, take
 
 
 @fused
-def damped(x: Operand, size: int, scale: float, exponent: float, offset: float) -> Operand:
+def _damped(x: Operand, wide: Operand, scale: float, exponent: float, offset: float, dtype: DType) -> Operand:
+    count = x.shape[1]
+    total: Any = sum(along(wide, 1, slice(start, start + count)) ** 2 for start in range(wide.shape[1] - count + 1))
+    return in_c_order(x / (total * scale + offset) ** exponent, dtype)
+
+
+def damped(x: Value, size: int, scale: float, exponent: float, offset: float, dtype: DType) -> Any:
     """Each element over a power of the sum of the squares in `size` neighbouring channels."""
-    rest = ((0, 0),) * (len(x.shape) - 2)
-    wide = padded(x, ((0, 0), (size // 2, (size - 1) // 2), *rest), 0, False)
-    total: Any = sum(along(wide, 1, slice(start, start + x.shape[1])) ** 2 for start in range(size))
-    return in_c_order(x / (total * scale + offset) ** exponent, x.dtype)
+    margins = ((0, 0), (size // 2, (size - 1) // 2), *[(0, 0)] * (len(x._form.shape) - 2))
+    return _damped(x, padded(x, margins, 0, False), scale, exponent, offset, dtype)

@@ -1,16 +1,19 @@
 """Lengths, distances and similarities of vectors."""
 
+from math import prod
 from typing import Any
 
+from frit._ops.elementwise import cast
+from frit._ops.matmul import Kind, product
 from frit._ops.nn import distances
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.operand import as_class, operand
 from frit.torch._arguments import axes_of, broadcast_shape, require_tensor, same_device
+from frit.torch._flags import flags
 from frit.torch._inplace import put_out
 from frit.torch._promotion import inexact, result_type
 from frit.torch._tensor import Tensor
-from frit.torch.nn._functional._checks import common_element, require_floats, widened_element
-from frit.torch.nn._functional.linear import linear
+from frit.torch.nn._functional._checks import common_element, is_autocast, require_floats, widened_element
 
 __all__ = ["bilinear", "cosine_similarity", "normalize", "pairwise_distance", "pdist"]
 
@@ -54,6 +57,10 @@ def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None
         raise RuntimeError(
             f"bilinear: inputs of {list(a)} and {list(b)} do not suit a weight of {list(w)} and its bias"
         )
-    halfway = linear(input2, weight.flatten(0, 1)).unflatten(-1, w[:2])
+    element = result_type(*tensors)
+    if not is_autocast(input1) and any(each._form.dtype is not element for each in tensors):
+        raise RuntimeError(f"bilinear: expected one dtype, got {[each.dtype for each in tensors]}")
+    rows, columns = cast(input2.reshape(prod(b[:-1]), b[-1]), element), cast(weight.flatten(0, 1), element)
+    halfway = product(rows, columns, None, Kind(element, False, True, flags.matmul_tf32)).reshape(*b[:-1], *w[:2])
     total = (operand(halfway) * input1.unsqueeze(-2)).sum([len(a)])
-    return as_class(Tensor, in_c_order(total if bias is None else total + bias, result_type(*tensors)))
+    return as_class(Tensor, in_c_order(total if bias is None else total + bias, element))

@@ -133,4 +133,4 @@ def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: flo
         raise ValueError(f"local_response_norm: expected an input of at least 3 dimensions, got {list(x.shape)}")
     if index(size) < 1:
         raise RuntimeError(f"local_response_norm: size must be positive, got {size}")
-    return damped(input, index(size), alpha / size, float(beta), float(k))
+    return damped(input, index(size), alpha / size, float(beta), float(k), widened_element(input, cpu=True))

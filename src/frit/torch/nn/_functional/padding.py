@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from operator import index
 
-from frit._ops.elementwise import copy
 from frit._ops.nn import taps
 from frit._ops.nn.padding import Margins, padded
 from frit._ops.nn.resampling import Sampling, resampled
-from frit._ops.slicing import sliced
 from frit.torch._arguments import require_tensor
 from frit.torch._autocast import widened
 from frit.torch._device import device_of
@@ -22,11 +20,8 @@ _METHODS = {"reflect": taps.reflected, "replicate": taps.replicated, "circular":
 def _with_constant(input: Tensor, margins: Margins, value: float) -> Tensor:
     form = input._form
     margins = ((0, 0),) * (len(form.shape) - len(margins)) + margins
-    kept = [(max(-before, 0), extent - max(-after, 0)) for extent, (before, after) in zip(form.shape, margins)]
-    if any(start > stop for start, stop in kept):
+    if any(extent + min(before, 0) + min(after, 0) < 0 for extent, (before, after) in zip(form.shape, margins)):
         raise RuntimeError(f"pad: the margins {margins} crop more than all of {list(form.shape)}")
-    if all(max(pair) <= 0 for pair in margins):
-        return copy(sliced(input, [slice(*pair) for pair in kept]))
     return padded(input, margins, fitting(value, form.dtype), has_channels_last(form))
 
 
