@@ -17,7 +17,7 @@ from frit._memo import Memo
 from frit._ops.autograd.passes import Pass, fitted
 from frit._ops.autograd.regions import Piece, Region
 from frit._ops.autograd.rules import Applied
-from frit._ops.autograd.tape import Origin, Saved, Viewed
+from frit._ops.autograd.tape import Origin, Saved, Varying, Viewed
 from frit._ops.operand import Operand
 from frit._ops.stand_ins import sources_first, stand_in, tracing
 from frit._primitives.composite import NoData
@@ -43,7 +43,7 @@ class _Gift(NamedTuple):
 
 
 class _Script(NamedTuple):
-    """It works on a list: the given nodes, then the numbers, then the nodes that it makes."""
+    """It works on a list: the given nodes and numbers, then its own numbers, then the nodes that it makes."""
 
     numbers: list[Any]
     steps: list[tuple[Operation, Callable[[list[Any]], Any], Any]]  # with what picks the inputs, and the offsets
@@ -54,7 +54,7 @@ _known: Memo[tuple[Any, ...], _Script | int | None] = Memo(256)  # or the count 
 _untraceable: Memo[tuple[Any, Form], bool] = Memo(1024)  # origins that need data at once, by their recipe and form
 
 
-def _describe(origin: Any, total: Value | None, key: list[Any], nodes: dict[Node, int]) -> bool:
+def _describe(origin: Any, total: Value | None, key: list[Any], nodes: dict[Any, int]) -> bool:
     """Adds all that the origin's rules can see. False if they must really run."""
     if type(origin) is Viewed:
         key += (Viewed, origin.parent, origin.shift)
@@ -67,6 +67,8 @@ def _describe(origin: Any, total: Value | None, key: list[Any], nodes: dict[Node
                 if each.storage.version != each.version or each.storage.loans:
                     return False
                 key += (each.form, each.offset, nodes.setdefault(each.node, len(nodes)))
+            elif type(each) is Varying:
+                key.append((Varying, nodes.setdefault(each, len(nodes))))
             elif type(each) is list or hasattr(each, "restored"):
                 return False
             else:
@@ -84,7 +86,7 @@ class Stretch:
     def __init__(self, state: Pass) -> None:
         self.members: list[Any] = []
         self.places: dict[Origin, int] = {}  # of the members and of their inputs
-        self.nodes: dict[Node, int] = {}
+        self.nodes: dict[Any, int] = {}  # the places of the given nodes, and of the varying numbers
         self.key: list[Any] = []
         members, places, nodes, key, totals = self.members, self.places, self.nodes, self.key, state.totals
         frontier = [entry for entry in state.queue if entry[1].inputs]
@@ -112,7 +114,7 @@ class Stretch:
                 key.append(places.get(source))
         self.nbytes = nbytes
         key += [origin.form for origin in places]
-        key += [node.nbytes for node in nodes]
+        key += [node.nbytes for node in nodes if type(node) is Node]
 
 
 class _Rehearsal(Pass):
@@ -133,12 +135,12 @@ def _picker(places: Sequence[int]) -> Callable[[list[Any]], Any]:
     return itemgetter(*places) if len(places) > 1 else lambda known: tuple([known[place] for place in places])
 
 
-def _script(given: list[Node], gifts: list[tuple[int, Value | Piece]]) -> _Script | None:
+def _script(given: list[Any], gifts: list[tuple[int, Value | Piece]]) -> _Script | None:
     values = [gift.gradient if isinstance(gift, Piece) else gift for _, gift in gifts]
     made = sources_first([locate(value)[0] for value in values], set(given))
     if any(node.buffer is not None or node.op.primitive is CHECK for node in made):
         return None
-    numbers = [each for node in made for each in node.inputs if type(each) is not Node]
+    numbers = [each for node in made for each in node.inputs if type(each) not in _PLACED]
     places = {node: place for place, node in enumerate([*given, *[None] * len(numbers), *made])}
     next_number = iter(range(len(given), len(given) + len(numbers))).__next__
     steps = [

@@ -160,6 +160,10 @@ def recast(cls: type[V], value: Value) -> V:
     return result
 
 
+class Varying(int):
+    """An argument that differs in each call, such as a seed, and that rules only pass on as an operation's scalar."""
+
+
 class Saved:
     """A value as it was when an operation used it. `origin` is None for the operation's own result."""
 
