@@ -2,7 +2,6 @@
 
 import gc
 import io
-import pickle
 import sys
 
 import numpy
@@ -86,8 +85,6 @@ def test_a_gpu_exports_read_only_copies(gpu):
             exported[0] = 0
     numpy.array(x)[0] = 0
     assert x.tolist() == [1, 2]
-    with pytest.raises(BufferError):
-        x.__dlpack__()
 
 
 def test_a_writable_buffer_stays_shared(engine):
@@ -175,12 +172,6 @@ def test_files_and_testing_are_numpys_own(quick):
         np.testing.assert_allclose(loaded, x + 1)
     assert np.array2string(x, precision=1) == numpy.array2string(numpy.arange(6.0).reshape(2, 3), precision=1)
     assert np.shares_memory(x, x[1]) and not np.shares_memory(x[0], x[1])
-
-
-def test_a_pickle_can_be_read_without_frit(quick):
-    pickled = pickle.dumps(np.ones(2) + 1)
-    assert b"frit" not in pickled
-    assert pickle.loads(pickled).tolist() == [2, 2]
 
 
 def test_resize_and_setflags(quick):

@@ -6,7 +6,7 @@ from frit._fusion.execute import prepare
 from frit._graph.budget import budget, compute_all
 from frit._graph.faults import raise_faults, unchecked
 from frit._graph.pending import alive, recorded, unconsumed
-from frit._graph.value import Value, locate
+from frit._graph.value import Value, is_lent, locate
 from frit._primitives.elementwise import COPY
 from frit._primitives.node import Node
 from frit._runtime.device import Buffer, lock
@@ -19,6 +19,8 @@ def buffer_of(value: Value) -> tuple[Buffer, int]:
     if node.buffer is None:
         with lock:
             compute_all([node])
+    elif is_lent(value):
+        value._form.device.follow_others()
     assert node.buffer is not None
     return node.buffer, offset
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from sys import getrefcount
-from typing import Any
-from weakref import ref
 
 import numpy
 
@@ -12,7 +10,8 @@ from frit._graph.budget import budget
 from frit._graph.evaluate import buffer_of
 from frit._graph.faults import raise_faults
 from frit._graph.record import allocate, record
-from frit._graph.value import Storage, V, Value, fresh, is_writable, storage_of, stored
+from frit._graph.sharing import HostMemory, Loan
+from frit._graph.value import Storage, V, Value, fresh, is_writable, stored
 from frit._graph.write import own_buffer, require_writable
 from frit._primitives.elementwise import COPY
 from frit._primitives.form import Form, form_of
@@ -20,14 +19,6 @@ from frit._primitives.node import Array, computed, host_array, operation_of, vie
 from frit._runtime.device import Buffer, Device, lock
 
 SPARSE_BYTES = 1 << 16  # A download may carry this much that lies between a view's elements.
-
-
-class _Memory:
-    """Shows NumPy a range of host memory, and keeps its owner alive for as long as any array of it lives."""
-
-    def __init__(self, address: int, nbytes: int, owner: Any) -> None:
-        self.owner = owner
-        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (nbytes,), "data": (address, False)}
 
 
 def peek(value: Value) -> Array:
@@ -64,11 +55,7 @@ def to_host(value: Value) -> Array:
 
 
 def lend(value: Value, for_good: bool = False) -> Array:
-    """On the CPU, an array of the same memory; from a GPU, a read-only copy.
-
-    While an array of the same memory lives, reads of the storage and writes to it happen at the call. A bare
-    address has no lifetime to watch, so memory that is to be reached through one is lent `for_good`.
-    """
+    """On the CPU, an array of the same memory, which holds a `Loan`; from a GPU, a read-only copy."""
     form = value._form
     if not form.device.is_host:
         array = peek(value)
@@ -76,12 +63,8 @@ def lend(value: Value, for_good: bool = False) -> Array:
         if isinstance(array.base, numpy.ndarray):
             array.base.flags.writeable = False
         return array
-    with lock:
-        storage, buffer = storage_of(value), own_buffer(value)
-        raise_faults(form.device)
-        memory = _Memory(buffer.address, buffer.nbytes, (storage, buffer))
-        storage.is_lent()  # Forgets the loans that have ended.
-        storage.loans = [lambda: True] if for_good else [*storage.loans, ref(memory)]
+    loan = Loan(value, for_good)
+    memory = HostMemory(loan.buffer.address, loan.buffer.nbytes, loan)
     array = view_of_bytes(numpy.asarray(memory), form, value._offset)
     array.flags.writeable = is_writable(value)
     return array
@@ -98,11 +81,11 @@ def _form_of_array(array: Array, device: Device) -> Form | None:
     return form_of(device, dtype, array.shape, strides)
 
 
-def _references(memory: _Memory) -> int:
+def _references(memory: HostMemory) -> int:
     return getrefcount(memory.owner)
 
 
-_ONLY_THE_MEMORY = _references(_Memory(0, 0, numpy.empty(0)))
+_ONLY_THE_MEMORY = _references(HostMemory(0, 0, numpy.empty(0)))
 
 
 def borrow(cls: type[V], array: Array, device: Device, own: bool = False) -> V:
@@ -118,7 +101,7 @@ def borrow(cls: type[V], array: Array, device: Device, own: bool = False) -> V:
         owner = owner.base
     itemsize = form.dtype.itemsize
     address, nbytes = array.__array_interface__["data"][0] + form.low * itemsize, (form.high - form.low) * itemsize
-    memory = _Memory(address, nbytes, owner)
+    memory = HostMemory(address, nbytes, owner)
     buffer = Buffer(address, nbytes, numpy.asarray(memory))
     budget.note_filled(nbytes)
     storage = Storage(computed(buffer), nbytes)

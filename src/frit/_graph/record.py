@@ -10,7 +10,7 @@ from frit._graph.pending import recorded
 from frit._graph.value import V, Value, fresh
 from frit._primitives.form import Form
 from frit._primitives.node import Node, Operation, computed
-from frit._runtime.device import lock
+from frit._runtime.device import Buffer, lock
 
 
 def node_of(op: Operation, operands: Sequence[Any]) -> tuple[Node, list[tuple[int, Value]]]:
@@ -38,7 +38,7 @@ def _snapshot(node: Node, position: int, operand: Value) -> None:
     form, itemsize = operand._form, operand._form.dtype.itemsize
     copy = form.device.allocate((form.high - form.low) * itemsize)
     start = (operand._offset + form.low) * itemsize
-    copy.host[:] = node.inputs[position].buffer.host[start : start + copy.nbytes]  # type: ignore[index]
+    form.device.copy(copy, Buffer(node.inputs[position].buffer.address + start, copy.nbytes))
     offsets = list(node.offsets or [0] * len(node.inputs))
     offsets[position] = -form.low
     node.inputs = (*node.inputs[:position], computed(copy), *node.inputs[position + 1 :])
@@ -53,7 +53,7 @@ def record(cls: type[V], op: Operation, operands: Sequence[Any], form: Form | No
     value = fresh(cls, form or op.result, node)
     if lent:
         # Lent memory is read now: by the operation itself, or into snapshots if those are smaller than its result.
-        with lock:
+        with lock, op.result.device.in_step():
             spans = sum((operand._form.high - operand._form.low) * operand._form.dtype.itemsize for _, operand in lent)
             if op.result.nbytes <= 2 * spans:
                 compute([node])

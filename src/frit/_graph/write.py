@@ -1,6 +1,7 @@
 """Writes. One that covers its storage only renames a pending node; any other is issued at the call."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from sys import getrefcount
 from typing import Any
 
@@ -20,6 +21,7 @@ from frit._graph.value import (
     Storage,
     Value,
     covers_storage,
+    is_lent,
     is_writable,
     locate,
     rename,
@@ -35,6 +37,7 @@ from frit._records import profile
 from frit._runtime.device import Buffer, lock
 
 HOST_WRITE_ELEMENTS = 1 << 15  # Below this, NumPy's own copy beats a kernel.
+_ALONE = nullcontext()
 
 
 def _holders(storage: Storage) -> int:
@@ -199,11 +202,13 @@ def _write_on_host(target: Value, op: Operation, operands: Sequence[Any]) -> Non
 def issue(target: Value, op: Operation, operands: Sequence[Any]) -> None:
     """Runs a Write or a Scatter whose result is `target`."""
     require_writable(target)
-    with lock:
+    device = op.result.device
+    shared = not device.is_host and any(is_lent(each) for each in (target, *operands) if isinstance(each, Value))
+    with lock, device.in_step() if shared else _ALONE:
         storage_of(target)
         small = op.result.size < HOST_WRITE_ELEMENTS and settings.jit != "always"
         # NumPy scatters in order, which is what repeated positions need.
-        if op.result.device.is_host and (small or op.primitive is SCATTER):
+        if device.is_host and (small or op.primitive is SCATTER):
             _write_on_host(target, op, operands)
         elif not _write_fused(target, op, operands):
             evaluate(operand for operand in operands if isinstance(operand, Value))

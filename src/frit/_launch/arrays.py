@@ -44,6 +44,7 @@ class Array:
     place: str | None = None  # the name of its device; None if any will do
     stream: int | None = None  # on a card, the handle of its owner's current stream; None for frit's own
     writable = True
+    is_lent = False  # whether it is frit's, and another library may use it on any stream
 
     def is_aligned(self) -> bool:
         return self.address % ALIGNMENT == 0

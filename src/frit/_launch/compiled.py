@@ -113,6 +113,13 @@ class CompiledKernel:
             report.deliver(device.download(buffer, 0, report.nbytes), grid.extents)
 
     def _issue(self, call: Call, programs: int, arguments: bytes, placement: Placement) -> None:
+        if placement.is_shared:
+            with self._device.in_step():
+                self._enqueue(call, programs, arguments, placement)
+        else:
+            self._enqueue(call, programs, arguments, placement)
+
+    def _enqueue(self, call: Call, programs: int, arguments: bytes, placement: Placement) -> None:
         device: Any = self._device
         if placement.stream is not None:
             for other in placement.others:

@@ -18,6 +18,7 @@ class Placement(NamedTuple):
     device: Device
     stream: int | None = None  # another library's, on a card; None is frit's own
     others: tuple[int | None, ...] = ()  # the streams of the remaining arrays, which must be kept in step
+    is_shared: bool = False  # whether an array is lent, so that all of the card's streams must be
 
     @property
     def card(self) -> "CudaDevice | None":
@@ -44,10 +45,11 @@ def placed(call: Call) -> Iterator[Placement]:
     name = _device_name(call)
     streams = dict.fromkeys(array.stream for array in call.arrays.values() if array.place)
     foreign = next((stream for stream in streams if stream is not None), None)
+    is_shared = any(array.is_lent for array in call.arrays.values())
     if name is None or foreign is None:
-        yield Placement(get_device(name) if name else default_device())
+        yield Placement(get_device(name) if name else default_device(), is_shared=is_shared)
         return
     from frit._runtime.cuda.streams import keeping_context
 
     with keeping_context():
-        yield Placement(get_device(name), foreign, tuple(stream for stream in streams if stream != foreign))
+        yield Placement(get_device(name), foreign, tuple(stream for stream in streams if stream != foreign), is_shared)

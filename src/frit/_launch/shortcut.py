@@ -113,7 +113,7 @@ _TENSOR = _Handling(
     "{t} = {p}.data_ptr()",
 )
 _ARRAY = _Handling(
-    "{t}.element, {t}.is_aligned(), {t}.place, {t}.stream, {t}.writable",
+    "{t}.element, {t}.is_aligned(), {t}.place, {t}.stream, {t}.writable, {t}.is_lent",
     "{t}.address",
     "{t} = reader{place}({p})",
     "if {place} in written: {t}.claim()",
@@ -158,7 +158,7 @@ def _recipe(kernel: CompiledKernel, placement: Placement) -> tuple[Any, ...] | N
     parameters, device = kernel._parameters, placement.device
     if not parameters or any(parameter.kind not in ("value", "grid") for parameter in parameters):
         return None
-    if placement.others or profile.enabled or device.name.startswith("sim"):
+    if placement.others or placement.is_shared or profile.enabled or device.name.startswith("sim"):
         return None
     places = [axis if kind == "grid" else 3 + path[0] for kind, path, axis in parameters]
     pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))

@@ -6,7 +6,8 @@ be handed out again at once. Callers hold `frit._runtime.device.lock` while they
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -92,6 +93,7 @@ class Device(ABC):
     target: Target
     is_host: bool = False  # whether buffers have `host`, and work is done when its call returns
     can_capture: bool = False
+    card: int | None = None  # its number, if it is an NVIDIA card
 
     # Counts kernels. Nothing that could run a signal handler comes between the count and the kernel's native call.
     launched: int = 0
@@ -129,6 +131,21 @@ class Device(ABC):
     @abstractmethod
     def timed(self, issue: Callable[[], object]) -> float:
         """The seconds that the device spends on the work that `issue` issues. Waits for it."""
+
+    def follow_others(self) -> None:  # noqa: B027  Only a card has other queues of work.
+        """What frit issues from now on waits for all that other libraries have issued. A finalizer may call it."""
+
+    def lead_others(self) -> None:  # noqa: B027
+        """What other libraries issue from now on waits for all that frit has issued."""
+
+    @contextmanager
+    def in_step(self) -> Iterator[None]:
+        """For work on memory that other libraries use too."""
+        self.follow_others()
+        try:
+            yield
+        finally:
+            self.lead_others()
 
     def can_compile(self) -> bool:
         return True

@@ -11,5 +11,6 @@ if _typing.TYPE_CHECKING:
 
 
 __version__ = "14.2.0"
+__array_api_version__ = "2024.12"
 
 _NAMESPACE.fill(_sys.modules[__name__])

@@ -63,7 +63,7 @@ SHARED = {
 }
 
 _LACKING_TOP = """
-    ElementwiseKernel RawKernel RawModule ReductionKernel clear_memo fromDlpack fuse get_default_pinned_memory_pool
+    ElementwiseKernel RawKernel RawModule ReductionKernel clear_memo fuse get_default_pinned_memory_pool
     memoize poly1d vectorize
 """
 _LACKING_RANDOM = """

@@ -12,7 +12,8 @@ _OWN = {
         *("cuda.Device", "cuda.Stream", "cuda.get_current_stream", "cuda.get_device_id", "cuda.is_available"),
         *("cuda.runtime.deviceSynchronize", "cuda.runtime.getDevice", "cuda.runtime.getDeviceCount"),
     ),
-    "frit.cupy._ndarray": ("asnumpy", "get_array_module", "ndarray", "mgrid", "ogrid", "r_", "c_"),
+    "frit.cupy._ndarray": ("asnumpy", "fromDlpack", "get_array_module", "ndarray", "mgrid", "ogrid", "r_", "c_"),
+    "frit.cupy._standard": ("__array_namespace_info__",),
     "frit.numpy._ufunc": ("ufunc",),
 }
 _MODULES = SHARED.keys() | LACKING.keys()

@@ -5,11 +5,14 @@ from typing import Any
 import numpy
 
 from frit._graph.exchange import to_host
+from frit._ops.cuda_interface import interface_of
+from frit._ops.dlpack import imported, placed
 from frit._ops.elementwise import assign
 from frit._primitives.node import Array
+from frit._runtime.devices import default_device
 from frit.cupy._cuda import Device, Stream, number_of
 from frit.numpy._array import BaseArray, equip
-from frit.numpy._door import Door
+from frit.numpy._door import Door, overrides
 from frit.numpy._functions.creation import empty
 from frit.numpy._grids import subscripted
 from frit.numpy._protocols import array_function, array_ufunc
@@ -72,15 +75,41 @@ class ndarray(BaseArray):
     def __reduce__(self) -> Any:
         return _unpickle, (to_host(off_tape(self)),)
 
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return interface_of(self if self._form.device.card is None else off_tape(self))
+
+    def toDlpack(self) -> Any:
+        return self.__dlpack__()
+
+    def to_device(self, device: Any, /, *, stream: Any = None) -> Any:
+        """There is one device, and nothing to copy on any stream."""
+        DOOR.require_device(device)
+        return self
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
+        import frit.cupy
+
+        numpy.empty(0).__array_namespace__(api_version=api_version)  # type: ignore[arg-type]  # NumPy checks it.
+        return frit.cupy
+
     def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if any(overrides(type(operand), "__array_ufunc__") for operand in (*inputs, *kwargs.get("out", ()))):
+            return NotImplemented
         return array_ufunc(DOOR, ufunc, method, inputs, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if any(overrides(kind, "__array_function__") for kind in types):
+            return NotImplemented
         return array_function(DOOR, function, args, kwargs)
 
 
 def _unpickle(array: Array) -> Any:
     return DOOR.adopt(array, own=False)
+
+
+def fromDlpack(dltensor: Any) -> Any:
+    return placed(imported(ndarray, dltensor, None), default_device(), None)
 
 
 def asnumpy(a: Any, stream: Any = None, order: Any = "C", out: Array | None = None, *, blocking: bool = True) -> Array:

@@ -8,6 +8,7 @@ import numpy
 
 from frit._graph.exchange import lend, peek, to_host
 from frit._graph.value import Value, storage_of, view
+from frit._ops.dlpack import exported, place_of
 from frit._ops.views import reshaped_form
 from frit._primitives.form import Shape
 from frit._runtime.device import lock
@@ -147,15 +148,18 @@ class BaseArray(Value):
             return numpy.asarray(to_host(self), dtype)
         return numpy.asarray(lend(self), dtype, copy=copy)
 
-    def __dlpack__(self, **options: Any) -> Any:
-        if not self._form.device.is_host:
-            raise BufferError(f"frit cannot yet export an array on {self._form.device.name} through DLPack")
-        return lend(off_tape(self)).__dlpack__(**options)
+    def __buffer__(self, flags: int) -> memoryview:
+        return lend(off_tape(self)).data
 
-    def __dlpack_device__(self) -> Any:
-        if not self._form.device.is_host:
-            raise BufferError(f"frit cannot yet export an array on {self._form.device.name} through DLPack")
-        return numpy.empty(0).__dlpack_device__()
+    def __dlpack__(
+        self, /, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: bool | None = None
+    ) -> Any:
+        if stream is not None and self._door.is_numpy and self._form.device.is_host:
+            raise RuntimeError(f"expected no stream for an array on the CPU, got {stream!r}")
+        return exported(off_tape(self), stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return place_of(self._form.device)
 
 
 def equip(door: Door, methods: list[str]) -> None:

@@ -8,8 +8,10 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.exchange import borrow, from_host, peek
-from frit._graph.value import Value
+from frit._graph.value import Value, alias
 from frit._ops.autograd.tape import is_tracked, tape
+from frit._ops.cuda_interface import from_interface, has_interface
+from frit._ops.dlpack import placed
 from frit._ops.elementwise import assign, copy, full, spelled
 from frit._ops.joining import stack
 from frit._primitives.form import form_of
@@ -58,6 +60,12 @@ def require_cast(source: DType, target: DType, casting: Any) -> None:
         )
 
 
+def overrides(kind: type, hook: str) -> bool:
+    """Whether it is an array type, such as Dask's or xarray's, that wraps other arrays and so serves calls on them."""
+    is_plain = issubclass(kind, Value | numpy.ndarray) or hasattr(kind, "__cuda_array_interface__")
+    return hasattr(kind, hook) and not is_plain
+
+
 def scalar_of(value: Value) -> Any:
     """The NumPy scalar in a value with no axes."""
     with lock:
@@ -82,6 +90,20 @@ class Door:
         if own or self.is_numpy:
             return borrow(self.cls, array, default_device(), own)
         return from_host(self.cls, array, default_device())
+
+    def require_device(self, device: Any) -> None:
+        if device is not None and device != self.device_label():
+            raise ValueError(f"expected the device {self.device_label()!r}, got {device!r}")
+
+    def from_gpu(self, data: Any) -> Any:
+        """Another library's array on a GPU, as one of this door's with the same memory; None for anything else."""
+        if isinstance(data, Value):  # A tensor of the PyTorch door can be on one.
+            if not getattr(data, "is_cuda", False):
+                return None
+            if is_tracked(data):
+                raise RuntimeError("a tensor that requires grad cannot become an array; use tensor.detach()")
+            return placed(alias(self.cls, data), default_device(), None)
+        return placed(from_interface(self.cls, data), default_device(), None) if has_interface(data) else None
 
     def is_stack(self, data: Any) -> bool:
         """Whether it is a list or tuple of this door's arrays, all of one shape."""
@@ -120,7 +142,9 @@ class Door:
             dtype_of(number.dtype)
             return number[()]
         if not self.is_numpy:
-            raise Foreign(f"Unsupported type {kind}")
+            if (shared := self.from_gpu(data)) is None:
+                raise Foreign(f"Unsupported type {kind}")
+            return shared
         if kind is numpy.ndarray and data.nbytes <= _SNAPSHOT_BYTES:
             dtype_of(data.dtype)
             return from_host(self.cls, data, default_device())

@@ -8,6 +8,7 @@ from numpy.lib.array_utils import byte_bounds
 
 from frit import _dtypes as dtypes
 from frit._graph.exchange import lend, peek
+from frit._graph.sharing import in_step
 from frit._graph.value import Value, is_writable, storage_of, stored
 from frit._graph.write import own_buffer
 from frit._primitives.form import form_of
@@ -44,7 +45,7 @@ class Mirror:
 
     def write_back(self) -> None:
         if self._before is not None and not numpy.array_equal(self.memory, self._before):
-            with lock:
+            with lock, in_step([self.value]):
                 self.device.upload(own_buffer(self.value), self.start, self.memory)
 
     def holds(self, array: Array) -> bool:

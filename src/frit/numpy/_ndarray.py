@@ -7,7 +7,7 @@ import numpy
 
 from frit._graph.evaluate import buffer_of
 from frit._graph.exchange import lend, peek, to_host
-from frit._graph.value import locate
+from frit._graph.value import is_lent, locate
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.slicing import sliced
 from frit.numpy._array import BaseArray, equip
@@ -16,6 +16,7 @@ from frit.numpy._functions.creation import empty
 from frit.numpy._host import on_host
 from frit.numpy._libraries import apparent_class, is_library_calling
 from frit.numpy._mirror import address_of
+from frit.numpy._pickling import RESTORE
 from frit.numpy._protocols import array_function, array_ufunc
 from frit.numpy._registry import Native, published
 from frit.numpy._tracking import off_tape
@@ -71,14 +72,10 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
         return iter(lend(self)) if self._form.device.is_host else _downloaded_elements(self)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """Pickles as NumPy's array, so that the files a program writes can be read without frit."""
-        return to_host(off_tape(self)).__reduce_ex__(protocol)
+        return RESTORE, (to_host(off_tape(self)),)
 
     def __bytes__(self) -> bytes:
         return bytes(lend(off_tape(self)))
-
-    def __buffer__(self, flags: int) -> memoryview:
-        return lend(off_tape(self)).data
 
     def _describable(self, for_good: bool) -> Any:
         if self._form.dtype.name == "bfloat16":
@@ -119,11 +116,11 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
 
 
 def _downloaded_elements(array: Any) -> Iterator[Any]:
-    """Downloads in chunks, until the loop writes to the array."""
+    """Downloads in chunks, until the loop writes to the array or lends it."""
     buffer_of(array)
     node = locate(array)[0]  # While this is held, a write gives the array another node.
     for position in range(len(array)):
-        if node is not None and locate(array)[0] is not node:
+        if node is not None and (locate(array)[0] is not node or is_lent(array)):
             node = None  # type: ignore[assignment]
         if node is not None and not position % _CHUNK:
             chunk = peek(sliced(array, [slice(position, position + _CHUNK)]))

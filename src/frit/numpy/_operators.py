@@ -6,7 +6,7 @@ from typing import Any
 
 from frit._ops.autograd.tape import tape
 from frit._ops.update import overwrite
-from frit.numpy._door import NUMBERS, Door
+from frit.numpy._door import NUMBERS, Door, overrides
 from frit.numpy._elementwise import elementwise
 from frit.numpy._functions.products import matmul
 from frit.numpy._registry import Function, Native, published
@@ -34,7 +34,11 @@ def _general(door: Door, symbol: str, function: Function) -> Function:
             return False
         if getattr(kind, "__array_ufunc__", True) is None:
             return True
-        return not (door.is_numpy or hasattr(kind, "__array__") or isinstance(operand, int | float))
+        if door.is_numpy:
+            return False
+        return overrides(kind, "__array_ufunc__") or not (
+            hasattr(kind, "__array__") or isinstance(operand, int | float)
+        )
 
     return lambda *operands: NotImplemented if any(map(defers, operands)) else call(*operands)
 

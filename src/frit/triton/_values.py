@@ -3,7 +3,7 @@
 from functools import cache
 from types import SimpleNamespace
 
-from frit._graph.value import Value, is_writable, locate
+from frit._graph.value import Value, is_lent, is_writable, locate
 from frit._launch.arrays import ALIGNMENT, Array, Span, element_of
 from frit._ops.autograd.tape import is_tracked, tape
 from frit._runtime.device import Buffer
@@ -26,7 +26,7 @@ class OwnArray(Array):
         if tape.watched and hasattr(value, "_door") and is_tracked(value):
             raise TypeError("frit.grad has no derivative for a kernel; a torch.autograd.Function can give it one")
         self._value, self.element, self.place = value, element_of(form.dtype), form.device.name
-        self.writable = is_writable(value)
+        self.writable, self.is_lent = is_writable(value), not form.device.is_host and is_lent(value)
         if locate(value)[0].buffer is None:
             _engine().evaluate([value])
 

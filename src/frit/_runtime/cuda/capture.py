@@ -21,12 +21,13 @@ class Capture:
         context.enter()
         check(driver.cuStreamBeginCapture(context.stream, _RELAXED))
         try:
-            pool.taken = self._scratch
+            pool.taken, context.is_capturing = self._scratch, True
             issue()
         finally:
             pool.taken, device.launched = None, launched
             context.enter()
             status, graph = driver.cuStreamEndCapture(context.stream)
+            context.is_capturing = False
             if not status:
                 context.destroy_with(self, driver.cuGraphDestroy, graph)
         check((status,))

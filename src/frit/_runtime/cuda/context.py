@@ -41,8 +41,11 @@ class Context:
         self.has_siblings = count > 1
         self._card = check(driver.cuDeviceGet(index))
         self._handle = check(driver.cuDevicePrimaryCtxRetain(self._card))
+        self.is_capturing = False
+        self.waits_wanted = self._waits_done = 0  # Adding to the first makes frit's stream wait for the card's others.
         self.enter()
         self.stream = check(driver.cuStreamCreate(driver.CUstream_flags.CU_STREAM_NON_BLOCKING.value))
+        self._theirs, self._ours = self.create_event(timing=False), self.create_event(timing=False)
 
     @staticmethod
     def _note_fork() -> None:
@@ -55,6 +58,22 @@ class Context:
         result = driver.cuCtxSetCurrent(self._handle)
         if result[0]:
             check(result)
+        if self.waits_wanted != self._waits_done and not self.is_capturing:
+            self._wait_for_others()
+
+    # Another library may destroy a stream at any time after naming it, so these two address the whole context.
+
+    def _wait_for_others(self) -> None:
+        wanted = self.waits_wanted
+        check(driver.cuCtxRecordEvent(self._handle, self._theirs))
+        check(driver.cuStreamWaitEvent(self.stream, self._theirs, 0))
+        self._waits_done = wanted
+
+    def hold_others(self) -> None:
+        """All later work on the card waits for what frit's stream has now."""
+        self.enter()
+        check(driver.cuEventRecord(self._ours, self.stream))
+        check(driver.cuCtxWaitEvent(self._handle, self._ours))
 
     def is_current(self) -> bool:
         return int(check(driver.cuCtxGetCurrent())) == int(self._handle)

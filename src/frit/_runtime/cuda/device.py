@@ -35,6 +35,7 @@ class CudaDevice(PooledDevice):
 
     def __init__(self, index: int) -> None:
         self._context = context = Context(index)
+        self.card = index
         super().__init__(f"cuda:{index}", CardMemory(context))
         major, minor = (context.attribute(f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR"))
         facts = ("MULTIPROCESSOR_COUNT", "WARP_SIZE", "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")
@@ -111,6 +112,12 @@ class CudaDevice(PooledDevice):
 
     def synchronize(self) -> None:
         self._context.synchronize()
+
+    def follow_others(self) -> None:
+        self._context.waits_wanted += 1
+
+    def lead_others(self) -> None:
+        self._context.hold_others()
 
     def timed(self, issue: Callable[[], object]) -> float:
         context = self._context

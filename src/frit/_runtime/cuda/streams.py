@@ -33,6 +33,7 @@ def keeping_context() -> Iterator[None]:
 class Streams:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self.handle = int(context.stream)  # of frit's own
         self._event = context.create_event(timing=False)
         self._known: Memo[int, Any] = Memo(256)  # The bindings take their own class faster than an integer.
 

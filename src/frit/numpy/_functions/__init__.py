@@ -4,6 +4,7 @@ from frit.numpy._functions import (  # noqa: F401
     arithmetic,
     creation,
     describing,
+    exchange,
     joining,
     methods,
     products,

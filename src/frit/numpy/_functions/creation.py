@@ -46,6 +46,8 @@ def array(
 ) -> Any:
     if copy is not False and door.is_stack(object):
         object, copy = door.convert(object), None
+    elif not door.is_numpy and (shared := door.from_gpu(object)) is not None:
+        object = shared
     if type(object) is door.cls:
         value = converted(object, dtype, order, copy)
         missing = ndmin - len(value._form.shape)

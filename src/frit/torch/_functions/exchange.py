@@ -8,10 +8,9 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
-from frit._graph.evaluate import buffer_of
 from frit._graph.exchange import borrow, from_host, lend, peek
+from frit._graph.sharing import address_for_good
 from frit._graph.value import Value, alias
-from frit._graph.write import own_buffer
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.elementwise import cast, full
 from frit._primitives.form import form_of
@@ -20,6 +19,7 @@ from frit._runtime.device import Device, lock
 from frit.torch._device import default_place, open_device
 from frit.torch._dtype import defaults, element_of
 from frit.torch._functions.conversion import converted
+from frit.torch._functions.dlpack import from_gpu_array
 from frit.torch._promotion import NUMBERS, element_of_number, promote
 from frit.torch._registry import function, method
 from frit.torch._tensor import Tensor
@@ -95,15 +95,7 @@ def __array_wrap__(self: Tensor, array: Any, context: Any = None, return_scalar:
 
 @method()
 def data_ptr(self: Tensor) -> int:
-    """On the CPU the memory stays at this address. On a GPU it does so until the tensor is next changed."""
-    if not self._form.size:
-        return 0
-    if self._form.device.is_host:
-        lend(self, for_good=True)
-    with lock:
-        own_buffer(self)
-        buffer, offset = buffer_of(self)
-    return buffer.address + offset * self._form.dtype.itemsize
+    return address_for_good(self)
 
 
 def _element_of_array(array: Array | numpy.generic) -> DType:
@@ -184,6 +176,9 @@ def tensor(
 ) -> Tensor:
     if isinstance(data, Tensor):
         warnings.warn("To copy construct from a tensor, use sourceTensor.detach().clone()", stacklevel=3)
+    elif (shared := from_gpu_array(data)) is not None:
+        data = shared
+    if isinstance(data, Tensor):
         made = converted(data.detach(), _given_device(device, data), element_of(dtype, data._form.dtype), fresh=True)
     else:
         made = from_data(data, None if dtype is None else element_of(dtype), open_device(device))
@@ -194,7 +189,9 @@ def tensor(
 
 @function()
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
-    if isinstance(data, numpy.ndarray) or (isinstance(data, Value) and not isinstance(data, Tensor)):
+    if (shared := from_gpu_array(data)) is not None:
+        data = shared
+    elif isinstance(data, numpy.ndarray) or (isinstance(data, Value) and not isinstance(data, Tensor)):
         data = from_numpy(data)
     if not isinstance(data, Tensor):
         return tensor(data, dtype=dtype, device=device)
