@@ -77,6 +77,22 @@ def test_no_rule_runs_and_no_bit_changes(quick, monkeypatch):
     assert all(result == turn() for result in results)
 
 
+def test_each_turn_sees_its_own_dropout(quick):
+    """The result is linear in the values, so it equals their product with their gradient only under the same mask."""
+    torch, losses = frit.torch, set()
+    with on_device(quick):
+        for _ in range(TURNS):
+            keys, values = torch.ones(1, 1, 8, 8), torch.ones(1, 1, 8, 8, requires_grad=True)
+            mixed = values
+            for _ in range(4):
+                mixed = torch.nn.functional.scaled_dot_product_attention(keys, keys, mixed, dropout_p=0.5) * 2
+            loss = mixed.sum()
+            loss.backward()
+            assert values.grad.sum().item() == pytest.approx(loss.item(), rel=1e-5)
+            losses.add(loss.item())
+    assert len(losses) == TURNS
+
+
 def test_errors_are_still_raised(quick):
     for _ in range(TURNS):
         x, w = leaves()

@@ -30,8 +30,7 @@ def compute_all(nodes: list[Node], loose: bool = False) -> None:
         device = roots[0].op.result.device
         here = [root for root in roots if root.op.result.device is device]
         compute(here, loose=loose)
-        for root in here:
-            budget.note_filled(root.op.result.nbytes)
+        budget.note_filled(sum([root.op.result.nbytes for root in here]))
         roots = [root for root in roots if root.buffer is None and root.op.result.device is not device]
     if unchecked:
         forget_finished_checks()

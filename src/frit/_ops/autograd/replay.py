@@ -30,6 +30,7 @@ SHORTEST, LONGEST = 8, 512  # origins
 SIGHTINGS = 3  # A program whose shapes keep changing is better off with the small graphs that cuts give it.
 MOST_BYTES = 1 << 30  # of a stretch's values: what it saved is freed only when all of it has run
 NODES_STARTED = 32  # This many are worth a graph of their own.
+_PLACED = (Node, Varying)
 
 
 class _Gift(NamedTuple):
@@ -146,7 +147,7 @@ def _script(given: list[Any], gifts: list[tuple[int, Value | Piece]]) -> _Script
     steps = [
         (
             node.op,
-            _picker([places[each] if type(each) is Node else next_number() for each in node.inputs]),
+            _picker([places[each] if type(each) in _PLACED else next_number() for each in node.inputs]),
             node.offsets,
         )
         for node in made
@@ -188,7 +189,9 @@ def _traced(stretch: Stretch, totals: dict[Origin, Any]) -> _Script | None:
             _untraceable.keep((getattr(twin, "recipe", Viewed), twin.form), True)
             raise
     places = {twins[origin]: place for origin, place in stretch.places.items()}
-    return _script([doubles[node] for node in stretch.nodes], [(places[twin], gift) for twin, gift in state.gifts])
+    return _script(
+        [doubles.get(node, node) for node in stretch.nodes], [(places[twin], gift) for twin, gift in state.gifts]
+    )
 
 
 def _perform(script: _Script, stretch: Stretch, state: Pass) -> list[Node]:

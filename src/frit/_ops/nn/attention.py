@@ -5,7 +5,7 @@ from typing import Any
 
 from frit._graph.value import V, Value, locate
 from frit._ops.autograd.rules import differentiable
-from frit._ops.autograd.tape import taping
+from frit._ops.autograd.tape import Varying, taping
 from frit._ops.library import issue, part
 from frit._ops.nn.attention_composed import Composed
 from frit._ops.nn.attention_layout import Layout, Settings, backward_layout, forward_layout
@@ -64,7 +64,7 @@ def attend(query: V, key: V, value: V, mask: V | None, settings: Settings, seed:
     if layout is None:
         return as_class(query._cls, Composed(query, key, value, mask, settings, seed).result().to(query._form.dtype))
     block = issue(Operand, layout.op, _operands(query, key, value, mask, settings, seed))
-    return _attention(query, key, value, mask, settings, seed, block, layout)
+    return _attention(query, key, value, mask, settings, Varying(seed), block, layout)
 
 
 def _with_shape(x: V, shape: Shape) -> V:
