@@ -5,7 +5,7 @@ import re
 import numpy
 import pytest
 from engines import GPU, using
-from torch_door.oracle import on_device
+from torch_door.oracle import check, on_device, rows
 
 import frit
 import frit.torch as torch
@@ -116,6 +116,18 @@ def test_hard_gumbel_softmax_samples_the_distribution(interpreted):
     numpy.testing.assert_allclose(host(chosen), [0.1, 0.2, 0.7], atol=0.015)
     chosen[0].backward()
     assert logits.grad[0] > 0 > logits.grad[2]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "bfloat16"])
+def test_embedding_gradient_kernels(compiled, dtype):
+    check(*rows("F.embedding(ints(40, 3, 7), t(40, 131))", dtypes=(dtype,)), compiled)
+
+
+def test_an_embedding_gradient_does_not_cut_the_graph(gpu):
+    table, indices = stored(9, 4).requires_grad_(), stored(5, dtype=torch.int64)
+    before = counts.launches
+    torch.autograd.grad(F.embedding(indices, table).sum(), table)
+    assert counts.launches == before
 
 
 def test_sparse_gradients_are_refused():

@@ -1,6 +1,10 @@
 """Looking up rows of a table. The indices have been checked."""
 
+from typing import Any
+
 from frit import _dtypes as dtypes
+from frit._config import settings
+from frit._graph.record import record
 from frit._graph.value import Value
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import full
@@ -13,6 +17,8 @@ from frit._ops.reduce import scan
 from frit._ops.scatter_folds import scatter_fold
 from frit._ops.slicing import along
 from frit._primitives.form import Form, form_of
+from frit._primitives.node import operation_of
+from frit._primitives.row_sums import ROW_SUMS
 
 
 def occurrences(indices: Value, count: int) -> Operand:
@@ -22,28 +28,45 @@ def occurrences(indices: Value, count: int) -> Operand:
     return counts
 
 
-def summed_into_rows(rows: Operand, indices: Value, form: Form) -> Operand:
+@differentiable
+def _summed_into_rows(rows: Operand, indices: Operand, form: Form, ordered: bool) -> Operand:
     """A table of that shape, in the working type, with each row added at its index."""
-    total = full(Operand, form_of(form.device, form.dtype.working, form.shape), 0)
+    table = form_of(form.device, form.dtype.working, form.shape)
+    if rows._form.size and form.dtype.kind == "f" and not ordered:
+        operands = in_c_order(rows, rows.dtype), in_c_order(indices, dtypes.int64)
+        return record(Operand, operation_of(ROW_SUMS, tuple(each._form for each in operands), table), operands)
+    total = full(Operand, table, 0)
     scatter(total, [(0, indices)], 0, rows, trusted=True, accumulate=True)
     return total
 
 
 @differentiable
 @fused
-def embedding(table: Operand, indices: Operand, frozen: int | None, by_frequency: bool) -> Operand:
-    """The row `frozen` gets no gradient. With `by_frequency`, a row gets the mean of its uses' and not the sum."""
+def _looked_up(table: Operand, indices: Operand, frozen: int | None, by_frequency: bool, ordered: bool) -> Operand:
     return in_c_order(gather(table, [(0, indices)], 0, trusted=True), table.dtype)
 
 
-@embedding.gradient("table")
-def _(gradient: Operand, table_form: Form, indices: Operand, frozen: int | None, by_frequency: bool) -> Operand:
+@_looked_up.gradient("table")
+def _(
+    gradient: Operand, table_form: Form, indices: Operand, frozen: int | None, by_frequency: bool, ordered: bool
+) -> Any:
     if frozen is not None:
         gradient = indices.equals(frozen).reshape((*indices.shape, 1)).where(0, gradient)
     if by_frequency:
         counts = gather(occurrences(indices, table_form.shape[0]), [(0, indices)], 0, trusted=True)
         gradient = gradient / counts.reshape((*indices.shape, 1))
-    return summed_into_rows(gradient, indices, table_form)
+    return _summed_into_rows(gradient, indices, table_form, ordered)
+
+
+def embedding(table: Value, indices: Value, frozen: int | None, by_frequency: bool) -> Any:
+    """The row `frozen` gets no gradient. With `by_frequency`, a row gets the mean of its uses' and not the sum."""
+    # The setting goes on the tape, since a backward pass that is replayed would not read it again.
+    return _looked_up(table, indices, frozen, by_frequency, settings.ordered_sums)
+
+
+@_summed_into_rows.gradient("rows")
+def _(gradient: Operand, indices: Operand) -> Any:
+    return embedding(gradient, indices, None, False)
 
 
 def shortened(rows: Operand, longest: float, order: float) -> Operand:
