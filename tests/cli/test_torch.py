@@ -63,6 +63,7 @@ def installed(project):
         ("from torch.nn import functional, quantized", "torch.nn.quantized, which frit lacks"),
         ("from torchvision import models", "torchvision, which is built on it"),
         ("from transformers import AutoModel", "transformers, which is built on it"),
+        ("pass", "triton beside it"),
         ("import layers", "layers, which is built on it"),
         ("import helper", "trainer, which is built on it"),
     ],

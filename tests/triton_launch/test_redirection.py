@@ -21,7 +21,7 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
-@pytest.mark.parametrize("options", [("--redirect", "numpy,cupy,triton"), ("--redirect", "triton")])
+@pytest.mark.parametrize("options", [(), ("--redirect", "triton")])
 def test_everyone_but_pytorch_gets_the_door(project, options):
     project.install("triton/__init__.py", "from triton.inner import name")
     project.install("triton/inner.py", "name = 'real'")
@@ -49,7 +49,7 @@ def test_it_needs_no_real_triton_and_pytorch_then_finds_none(project):
         print(library.found, has_triton_package(), out.item())
         """,
     )
-    assert output(project.frit("--redirect", "triton", "main.py")) == f"{ANSWERS} False 7.0\n"
+    assert output(project.frit("main.py")) == f"{ANSWERS} False 7.0\n"
 
 
 def test_it_is_left_alone_when_not_named(project):

@@ -9,6 +9,9 @@ from frit._cli.doors import BUILT_ON_TORCH, DOORS, NOT_OFFERED, TORCH
 from frit._cli.installed import Installed
 from frit._cli.scan import specs_of
 
+# These doors also work on the real PyTorch's tensors, and programs that rely on that may use any of its functions.
+_BESIDE_REAL_TORCH = ("triton", "cupy")
+
 
 def is_torch_installed() -> bool:
     real = PathFinder.find_spec(TORCH)
@@ -19,16 +22,16 @@ def reason_to_keep_torch(imports: Iterable[str]) -> str | None:
     """An import that the door cannot serve, and why. None if there is none, or no PyTorch to serve it instead."""
     if not is_torch_installed():
         return None
-    installed, packages_seen = Installed(), {"frit", *DOORS, *sys.stdlib_module_names}
+    installed, packages, known = Installed(), set(), {"frit", *DOORS, *sys.stdlib_module_names}
     for name in imports:
         package = name.partition(".")[0]
         if package == TORCH and (module := _lacking_module(name)):
             return f"{module}, which frit lacks"
-        if package not in packages_seen:
-            packages_seen.add(package)
-            if _needs_torch(package, installed):
-                return f"{package}, which is built on it"
-    return None
+        if package not in packages and package not in known and _needs_torch(package, installed):
+            return f"{package}, which is built on it"
+        packages.add(package)
+    beside = next((door for door in _BESIDE_REAL_TORCH if door in packages), None)
+    return f"{beside} beside it" if beside and TORCH in packages else None
 
 
 def _lacking_module(name: str) -> str | None:
