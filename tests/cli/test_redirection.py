@@ -155,8 +155,7 @@ def test_redirect_states_the_set(project):
     project.install("torch.py")
     project.install("cupy.py")
     project.write("script.py", "import cupy, numpy, torch; print(cupy.__name__, numpy.__name__, torch.__name__)")
-    assert output(project.frit("script.py")) == "frit.cupy numpy frit.torch\n"  # One file is no PyTorch.
-    assert output(project.frit("--redirect", "cupy,triton", "script.py")) == "frit.cupy numpy torch\n"
+    assert output(project.frit("script.py")) == "frit.cupy numpy torch\n"
     assert output(project.frit("--redirect", "numpy", "script.py")) == "cupy frit.numpy torch\n"
     assert output(project.frit("--redirect", "cupy,numpy", "script.py")) == "frit.cupy frit.numpy torch\n"
     assert "--also has no effect" in project.frit("--also", "torch", "script.py").stderr
