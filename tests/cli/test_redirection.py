@@ -152,7 +152,7 @@ def test_a_modules_package_is_looked_at_too(project):
 
 
 def test_redirect_states_the_set(project):
-    project.install("torch.py")
+    project.install("torch/__init__.py")
     project.install("cupy.py")
     project.write("script.py", "import cupy, numpy, torch; print(cupy.__name__, numpy.__name__, torch.__name__)")
     assert output(project.frit("script.py")) == "frit.cupy numpy torch\n"

@@ -15,7 +15,7 @@ _BESIDE_REAL_TORCH = ("triton", "cupy")
 
 def is_torch_installed() -> bool:
     real = PathFinder.find_spec(TORCH)
-    return real is not None and real.has_location
+    return real is not None and real.has_location and real.submodule_search_locations is not None
 
 
 def reason_to_keep_torch(imports: Iterable[str]) -> str | None:
