@@ -32,6 +32,11 @@ def _picker(places: Sequence[int]) -> Callable[[list[Any]], Any]:
     return itemgetter(*places) if len(places) > 1 else lambda numbers: (numbers[places[0]],)
 
 
+def _waits(task: Task) -> bool:
+    op = task.group.last.op
+    return isinstance(op.primitive, Opaque) and op.primitive.waits(op)
+
+
 class Issuer:
     """A run's numbers lie in one list: addresses, each at its place in `where`, then the scalars, the parts of the
     complex ones, and `integers`. Each task picks its arguments from it."""
@@ -55,6 +60,7 @@ class Issuer:
         self._runs = self._captures_made = 0
         are_quick = len(tasks) >= CAPTURE_FROM_TASKS and sum(task.nbytes for task in tasks) < QUICK_BYTES * len(tasks)
         self._may_capture = are_quick and len(calls) < len(tasks) and device.can_capture
+        self._may_capture &= not any(map(_waits, tasks))
         self._seen: Memo[int, bool] = Memo(4 * CAPTURES_KEPT)
         self._captures: Memo[tuple[Any, ...], Captured] = Memo(CAPTURES_KEPT)
 

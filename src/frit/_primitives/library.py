@@ -17,6 +17,10 @@ class Opaque(Primitive):
         """Roughly, its floating-point operations."""
         return op.result.size
 
+    def waits(self, op: Operation) -> bool:
+        """Whether its routine may wait for the device, download or upload. A graph of the device cannot hold that."""
+        return False
+
 
 class Matmul(Opaque):
     """(left, right[, bias]): two stacks of matrices. The parameter is the Product, which the device's library or

@@ -88,6 +88,10 @@ class Captured(Protocol):
     def launch(self) -> None: ...
 
 
+class Library(Protocol):
+    def plan(self, problem: Any) -> Routine: ...
+
+
 class Device(ABC):
     name: str  # as `FRIT_DEVICE` spells it
     target: Target
@@ -146,6 +150,16 @@ class Device(ABC):
             yield
         finally:
             self.lead_others()
+
+    @property
+    def solver(self) -> Library | None:
+        """The vendor's library for each `algebra.Problem`."""
+        return None
+
+    @property
+    def fourier(self) -> Library | None:
+        """The vendor's library for each `algebra.Transform`."""
+        return None
 
     def can_compile(self) -> bool:
         return True
