@@ -1,11 +1,13 @@
 """What indexing does on a GPU that the tables cannot show: when it waits, and what a bad index does."""
 
+import numpy
 import pytest
 from engines import GPU, using
 from torch_door.oracle import on_device
 
 import frit
 import frit.torch as torch
+from frit._records import counts
 
 
 @pytest.fixture
@@ -59,3 +61,16 @@ def test_only_subscripts_may_come_from_the_cpu(gpu):
     for use in (lambda: on_cpu[on_gpu], lambda: on_gpu.gather(0, on_cpu), lambda: torch.cat([on_cpu, on_gpu])):
         with pytest.raises(RuntimeError, match="same device"):
             use()
+
+
+def test_rotating_halves_is_lazy_on_a_gpu_both_ways(gpu):
+    x = torch.arange(240.0).view(2, 3, 40).requires_grad_()
+    frit.synchronize()
+    before = counts.launches
+    first, second = (x * 2).chunk(2, -1)
+    turned = torch.cat((-second, first), -1)
+    (gradient,) = torch.autograd.grad(turned, x, x.detach())
+    assert counts.launches == before
+    data = numpy.arange(240.0).reshape(2, 3, 40)
+    assert turned.tolist() == numpy.concatenate((-2 * data[..., 20:], 2 * data[..., :20]), -1).tolist()
+    assert gradient.tolist() == numpy.concatenate((2 * data[..., 20:], -2 * data[..., :20]), -1).tolist()

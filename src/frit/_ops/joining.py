@@ -17,6 +17,7 @@ from frit._graph.write import HOST_WRITE_ELEMENTS
 from frit._ops.autograd.tape import Origin, attach, origins_of, switched
 from frit._ops.elementwise import RULES_KEPT, assign, common_device, laid_out
 from frit._ops.slicing import along
+from frit._ops.splicing import spliced
 from frit._ops.views import restrided
 from frit._primitives.elementwise import converted
 from frit._primitives.form import Form, Shape
@@ -67,29 +68,32 @@ class _Joined(Origin):
 
 def concatenate(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[int] | None = None) -> V:
     """`axis` is one of the first piece's. The result lies in memory as the pieces do, unless `order` is given."""
+    forms = list(dict.fromkeys(piece._form for piece in pieces))
+    device = common_device(forms)
+    shape = _joined_shape(forms, axis, sum(sum(piece._form.shape[axis : axis + 1]) for piece in pieces))
+    form = laid_out(device, dtype, shape, _joined_order(forms) if order is None else order)
+    if (result := spliced(pieces, axis, form)) is not None:
+        result._form = form  # The two differ at most in the strides of axes of extent 1.
+        return result
     origins = origins_of(pieces)
     if origins is None:
-        return _concatenate(pieces, axis, dtype, order)
+        return _written(pieces, axis, form)
     with switched(False):
-        result = _concatenate(pieces, axis, dtype, order)
+        result = _written(pieces, axis, form)
     origin = _Joined(result._form, origins)
     origin.axis, origin.extents = axis, [piece._form.shape[axis] for piece in pieces]
     attach(result, origin)
     return result
 
 
-def _concatenate(pieces: Sequence[V], axis: int, dtype: DType, order: Sequence[int] | None) -> V:
-    forms = list(dict.fromkeys(piece._form for piece in pieces))
-    device = common_device(forms)
-    shape = _joined_shape(forms, axis, sum(sum(piece._form.shape[axis : axis + 1]) for piece in pieces))
-    form = laid_out(device, dtype, shape, _joined_order(forms) if order is None else order)
+def _written(pieces: Sequence[V], axis: int, form: Form) -> V:
     result = allocate(pieces[0]._cls, form)
 
     def fill(out: Array) -> None:
         with numpy.errstate(all="ignore"):
-            numpy.concatenate([converted(peek(piece), dtype) for piece in pieces], axis, out=out)
+            numpy.concatenate([converted(peek(piece), form.dtype) for piece in pieces], axis, out=out)
 
-    if device.is_host and settings.jit != "always" and form.size < HOST_WRITE_ELEMENTS * len(pieces):
+    if form.device.is_host and settings.jit != "always" and form.size < HOST_WRITE_ELEMENTS * len(pieces):
         evaluate(pieces)
         poke(result, fill)
         return result

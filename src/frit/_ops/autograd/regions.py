@@ -14,6 +14,7 @@ from frit._ops.autograd.tape import taping
 from frit._ops.elementwise import RULES_KEPT, assign, copy, full, laid_out, result_order
 from frit._ops.operand import Operand
 from frit._ops.positions import iota, scatter
+from frit._ops.splicing import spliced
 from frit._ops.views import reshaped_form
 from frit._primitives.form import Form, form_of
 
@@ -134,6 +135,17 @@ def _already_joined(pieces: Sequence[Piece]) -> Operand | None:
     return stored(Operand, pieces[0].region.block, Storage(node, node.nbytes), offset, None, False)
 
 
+def _spliced(pieces: Sequence[Piece]) -> Operand | None:
+    """For pieces that tile their block, if they are slices that have kept its axes."""
+    block, form = pieces[0].region.block, pieces[0].region.form
+    for _, region in pieces:
+        strides = zip(region.form.shape, region.form.strides, block.strides)
+        if len(region.form.shape) != len(block.shape) or any(extent > 1 and a != b for extent, a, b in strides):
+            return None
+    axis = next(axis for axis, extent in enumerate(block.shape) if extent != form.shape[axis])
+    return spliced([piece.gradient for piece in sorted(pieces, key=lambda piece: piece.region.shift)], axis, block)
+
+
 def _add_overlapping(block: Operand, gradient: Operand, region: Region) -> None:
     form, rank = region.form, len(region.form.shape)
     positions = full(Operand, form_of(form.device, dtypes.int64, ()), region.shift)
@@ -150,6 +162,8 @@ def joined(pieces: Sequence[Piece]) -> Operand:
     first = pieces[0].region
     tiled = len(pieces) > 1 and _tile_their_block(tuple([piece.region for piece in pieces]))
     block = _already_joined(pieces) if tiled else None
+    if block is None and tiled:
+        block = _spliced(pieces)
     if block is None:
         block = allocate(Operand, first.block) if tiled else full(Operand, first.block, 0)
         for count, (gradient, region) in enumerate(pieces):
