@@ -3,6 +3,7 @@
 EXACT, SUMS, ROUNDED   text, with a line for each test, as in `tables.py`
 WITHIN                 {ulps: text}, for lines with a bound of their own
 SKIPPED                {regular expression: dtype names}, for dtypes on which NumPy is no oracle for those cases
+NUMPY_ONLY             a regular expression for the cases that use what CuPy does not have
 NOT_SMOOTH             a regular expression for the cases that have no derivative
 REFUSED                a regular expression for the cases for which `frit.grad` may raise that it has none
 """
@@ -13,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from numpy_door.oracle import DTYPES, cases, lines
+from numpy_door.oracle import DOORS, DTYPES, cases, lines
 
 SUM_ULPS, ROUNDED_ULPS = 8, 16
 # NumPy does not know that bfloat16 is a float, and these functions of its show it. Releases of ml_dtypes
@@ -39,8 +40,11 @@ class Line(NamedTuple):
         skipped = {dtype for pattern, dtypes in rules if re.search(pattern, case) for dtype in dtypes}
         return [dtype for dtype in DTYPES if dtype not in skipped]
 
+    def doors_for(self, case):
+        return [DOORS["numpy"]] if self.is_marked("NUMPY_ONLY", case) else list(DOORS.values())
+
     def is_marked(self, mark, case):
-        """Whether the topic's NOT_SMOOTH or REFUSED matches the case."""
+        """Whether the topic's regular expression of that name matches the case."""
         return hasattr(self.topic, mark) and re.search(getattr(self.topic, mark), case) is not None
 
 

@@ -1,6 +1,10 @@
-"""Calls that frit has no version of run in NumPy, with a warning and with NumPy's semantics."""
+"""Calls that frit has no version of run in NumPy, with a warning and with NumPy's semantics.
+
+Few functions are left that would show it, so these tests take some away.
+"""
 
 import warnings
+from operator import attrgetter
 
 import numpy
 import pytest
@@ -9,6 +13,7 @@ from numpy_door.oracle import DOORS, check, fallback, lines
 import frit.numpy as np
 from frit._records import counts
 from frit.numpy import _host
+from frit.numpy._registry import NATIVE, Native, public, published
 
 CASES = """
     np.sort(a, 0)
@@ -17,11 +22,8 @@ CASES = """
     np.linalg.eigh(q)
     np.histogram(a, 3)
     np.fft.fft(v)
-    np.frexp(a)
     np.median(a)
     np.pad(a, 1, "mean")
-    np.r_[v, 1, w]
-    np.subtract.reduce(a)
     np.einsum("ii->i", q)
     np.einsum("ij->ji", a[1:, ::-2])
     np.lib.stride_tricks.as_strided(v[1:], (2, 2), (8, 8))
@@ -30,15 +32,26 @@ CASES = """
     a[1:].sort(0)
     np.put(a[1], [0], [5])
     np.fill_diagonal(q.T, v)
-    np.modf(a, out=(a, b))
+    np.fix(a, out=b)
     np.putmask(a[1:], m[1:], a[:2])
     np.broadcast_to(v, (2, 4)).sort()
     np.linalg.inv(a)
+"""
+TAKEN_AWAY = """
+    sort unique linalg.eigh histogram fft.fft median pad einsum lib.stride_tricks.as_strided select real_if_close
+    ndarray.sort put fill_diagonal fix putmask linalg.inv block
 """
 
 
 @pytest.fixture(autouse=True)
 def unwarned(monkeypatch):
+    for name in TAKEN_AWAY.split():
+        path, _, attribute = name.rpartition(".")
+        owners = {xp.ndarray._door: attrgetter(path)(xp) if path else xp for xp in DOORS.values()}
+        owners = {door: owner for door, owner in owners.items() if hasattr(owner, attribute)}
+        monkeypatch.delitem(NATIVE, name, raising=False)
+        for door, owner in owners.items():
+            monkeypatch.setattr(owner, attribute, public(door, name, attrgetter(name)(numpy)))
     monkeypatch.setattr(_host, "_warned", set())
     with fallback("warn"):
         yield
@@ -70,9 +83,9 @@ def test_it_can_be_forbidden(quick):
 
 
 def test_a_parameter_that_frits_version_lacks(quick):
-    x = np.array([1.0, 5.0])
-    with pytest.warns(UserWarning, match="numpy.clip"):
-        assert np.clip(x, 0, 2, dtype="float32").dtype == numpy.float32
+    x, narrow = np.array([1.0, 5.0]), Native(lambda door, a: a)
+    with pytest.warns(UserWarning, match="numpy.sum"):
+        assert published(x._door, "sum", numpy.sum, narrow)(x, dtype="float32").dtype == numpy.float32
     with fallback("error"), pytest.raises(TypeError):
         np.sum(x, nonsense=1)
 

@@ -99,7 +99,7 @@ def test_line(line):
     with using("auto"):  # the engine under which the door takes its shortcuts
         for case in line.cases:
             if not (NOT_SMOOTH.search(case) or line.is_marked("NOT_SMOOTH", case)):
-                for xp in DOORS.values():
+                for xp in line.doors_for(case):
                     check_gradient(xp, case, line.is_marked("REFUSED", case))
 
 
@@ -259,10 +259,9 @@ ESCAPES = [
     lambda x: numpy.frombuffer(x.tobytes()).sum(),
     lambda x: pickle.loads(pickle.dumps(x)).sum(),
     lambda x: x.view("int64").view(float).sum(),
-    lambda x: np.linspace(0, x[0], 3).sum(),
-    lambda x: np.sum(x, initial=x[0]),
+    lambda x: np.arange(x[0]).sum(),
     lambda x: np.linalg.det(np.diag(x)),
-    lambda x: np.fill_diagonal(np.eye(3), x),
+    lambda x: np.vectorize(math.sin)(x).sum(),
     lambda x: np.random.default_rng(0).normal(x).sum(),
     lambda x: frit.cupy.asarray(x).sum(),
     lambda x: x.resize(5),

@@ -8,7 +8,7 @@ import pytest
 from engines import using
 from numpy_door import tables
 from numpy_door.collected import LINES
-from numpy_door.oracle import DOORS, DTYPES, assert_values, cases, check, fallback, lines, run
+from numpy_door.oracle import DTYPES, assert_values, cases, check, fallback, lines, run
 
 import frit.numpy
 
@@ -26,7 +26,7 @@ def check_line(line, engine, dtypes):
     for case in line.cases:
         for dtype in filter(dtypes.__contains__, line.dtypes_for(case)):
             is_numpys_own_order = engine == "never" and line.is_sum and dtype not in HALVES
-            for xp in DOORS.values():
+            for xp in line.doors_for(case):
                 check(xp, case, dtype, 0 if is_numpys_own_order else line.ulps)
 
 
@@ -56,7 +56,7 @@ def test_compiled_sample(compiled, seed):
     rng = random.Random(seed)
     line = rng.choice(LINES)
     case = rng.choice(line.cases)
-    check(rng.choice(list(DOORS.values())), case, rng.choice(line.dtypes_for(case)), line.ulps)
+    check(rng.choice(line.doors_for(case)), case, rng.choice(line.dtypes_for(case)), line.ulps)
 
 
 @pytest.mark.parametrize(

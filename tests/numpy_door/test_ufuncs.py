@@ -18,11 +18,13 @@ ULPS = 4
 @pytest.mark.parametrize("name", sorted(PRIMITIVES))
 def test_each_ufunc(quick, name):
     operands = ["a"] if getattr(numpy, name).nin == 1 else ["a, abs(b.real)", "a, 2", "z, abs(z.real)"]
+    if name == "ldexp":
+        operands = ["a, i", "z, 2"]
     if name == "reciprocal":  # For an integer 0, NumPy casts an infinity, with no defined result.
         operands = ["np.where(a == 0, True, a)"]
     with fallback("error"):
         for dtype in DTYPES:
-            for xp in DOORS.values():
+            for xp in filter(lambda door: hasattr(door, name), DOORS.values()):
                 for given in operands:
                     check(xp, f"np.{name}({given})", dtype, ULPS * (2 if "power" in name else 1))
 

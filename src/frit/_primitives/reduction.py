@@ -18,6 +18,7 @@ from frit._primitives.node import Array, Operation, Primitive
 from frit._primitives.number import Number, convert, joined, literal, parts
 
 State = Sequence[Tile]
+_LOG_SUMS = ("logaddexp", "logaddexp2")
 
 
 class Fold(Primitive):
@@ -38,7 +39,7 @@ class Fold(Primitive):
             return complex(limit, limit) if dtype.kind == "c" else limit
         if name == "bitwise_and":
             return -1 if dtype.kind == "i" else dtype.limits[1]
-        return int(name == "multiply")
+        return float("-inf") if name in _LOG_SUMS else int(name == "multiply")
 
     def accumulator(self, source: DType, result: DType) -> DType:
         return result.working
@@ -126,7 +127,7 @@ class Scan(Fold):
 
 
 _FOLDING = ("add", "multiply", "maximum", "minimum", "fmax", "fmin", "bitwise_and", "bitwise_or", "bitwise_xor")
-# By the name of the ufunc that they fold with.
-REDUCTIONS = {name: Reduction(name) for name in _FOLDING}
-SCANS = {name: Scan(name) for name in _FOLDING}
+# By the name of the ufunc that they fold with. 0 is the identity of hypot and gcd only for what is not negative.
+REDUCTIONS = {name: Reduction(name) for name in (*_FOLDING, *_LOG_SUMS, "hypot", "gcd")}
+SCANS = {name: Scan(name) for name in (*_FOLDING, *_LOG_SUMS)}
 ARG_REDUCTIONS = {name: ArgReduction(name) for name in ("maximum", "minimum")}

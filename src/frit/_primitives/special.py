@@ -20,7 +20,7 @@ _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617
 _STEPS = 10  # of a gamma function's recurrence, after which those terms of its asymptotic series are enough
 
 
-def _is_double(x: Any) -> bool:
+def is_double(x: Any) -> bool:
     return bool(x.dtype.itemsize == 8)
 
 
@@ -33,19 +33,19 @@ def _rsqrt(x: Any) -> Any:
 
 
 @cache
-def _fitted(name: str, is_double: bool) -> list[float]:
+def _fitted(name: str, double: bool) -> list[float]:
     from frit._compiler.c_math.fitted import POLYNOMIALS
 
-    return list(map(float.fromhex, POLYNOMIALS[f"frit_{name}_poly_T"][is_double].split()))
+    return list(map(float.fromhex, POLYNOMIALS[f"frit_{name}_poly_T"][double].split()))
 
 
 def _erf(x: Any) -> Any:
     """NumPy uses the polynomials of the CPU's kernels."""
     if isinstance(x, Tile):
         return x.call("erf")
-    size = numpy.minimum(abs(x), 6 if _is_double(x) else 4)
-    near = size + size * polynomial(_fitted("erf", _is_double(x)), size * size)
-    far = 1 - numpy.exp(polynomial(_fitted("log_erfc", _is_double(x)), size - 1))
+    size = numpy.minimum(abs(x), 6 if is_double(x) else 4)
+    near = size + size * polynomial(_fitted("erf", is_double(x)), size * size)
+    far = 1 - numpy.exp(polynomial(_fitted("log_erfc", is_double(x)), size - 1))
     return numpy.copysign(numpy.where(size > 1, far, near), x)
 
 
@@ -59,11 +59,11 @@ def _flattened_erfcx(mapped: float) -> float:
     return (1 + 2 * x) / (_ROOT_PI * fraction)
 
 
-@cache
-def _erfcx_coefficients(is_double: bool) -> list[float]:
+def fitted_polynomial(function: Callable[[float], float], degree: int) -> list[float]:
+    """Coefficients for `polynomial` that approximate the function from -1 to 1."""
     from numpy.polynomial import chebyshev
 
-    target, degree = numpy.vectorize(_flattened_erfcx), 24 if is_double else 11
+    target = numpy.vectorize(function)
     rough = chebyshev.cheb2poly(chebyshev.chebinterpolate(target, degree))
     # A fit to what is left, at more points, averages out the roundings of the first.
     points = chebyshev.chebpts1(8 * degree)
@@ -73,8 +73,13 @@ def _erfcx_coefficients(is_double: bool) -> list[float]:
     return list(map(float, rough + correction))
 
 
+@cache
+def _erfcx_coefficients(double: bool) -> list[float]:
+    return fitted_polynomial(_flattened_erfcx, 24 if double else 11)
+
+
 def _positive_erfcx(size: Any) -> Any:
-    return polynomial(_erfcx_coefficients(_is_double(size)), 1 - 2 * _CENTRE / (size + _CENTRE)) / (1 + 2 * size)
+    return polynomial(_erfcx_coefficients(is_double(size)), 1 - 2 * _CENTRE / (size + _CENTRE)) / (1 + 2 * size)
 
 
 def _exp_of_square(size: Any, sign: int) -> Any:
@@ -101,7 +106,7 @@ def _erfinv(y: Any) -> Any:
     logarithm = call("log1p", -size * size)
     middle, rest = 2 / (math.pi * 0.147) + logarithm / 2, logarithm / -0.147
     x = call("sqrt", rest / (call("sqrt", middle * middle + rest) + middle))
-    for _ in range(3 if _is_double(y) else 2):
+    for _ in range(3 if is_double(y) else 2):
         height = call("exp", -x * x)
         step = where(size < 0.5, (_erf(x) - size) / height, (1 - size) / height - _positive_erfcx(x)) * (_ROOT_PI / 2)
         x = x - step / (1 + x * step)
@@ -152,22 +157,22 @@ def _trigamma(x: Any) -> Any:
     return where(x < 0, cosecant * cosecant - found, found)
 
 
-def _primitive(name: str, formula: Callable[[Any], Any], cost: int) -> Elementwise:
+def special_primitive(name: str, formula: Callable[[Any], Any], cost: int) -> Elementwise:
     def function(x: Any, out: Array, casting: Any) -> None:
         numpy.copyto(out, formula(x), casting)
 
     return Elementwise(name, formula, function, cost)
 
 
-SIGMOID = _primitive("sigmoid", _sigmoid, 28)
-RSQRT = _primitive("rsqrt", _rsqrt, 8)
-ERF = _primitive("erf", _erf, 24)
-ERFC = _primitive("erfc", _erfc, 100)
-ERFCX = _primitive("erfcx", _erfcx, 80)
-ERFINV = _primitive("erfinv", _erfinv, 240)
-LGAMMA = _primitive("lgamma", _in_double(_lgamma), 200)
-DIGAMMA = _primitive("digamma", _in_double(_digamma), 200)
-TRIGAMMA = _primitive("trigamma", _in_double(_trigamma), 200)
+SIGMOID = special_primitive("sigmoid", _sigmoid, 28)
+RSQRT = special_primitive("rsqrt", _rsqrt, 8)
+ERF = special_primitive("erf", _erf, 24)
+ERFC = special_primitive("erfc", _erfc, 100)
+ERFCX = special_primitive("erfcx", _erfcx, 80)
+ERFINV = special_primitive("erfinv", _erfinv, 240)
+LGAMMA = special_primitive("lgamma", _in_double(_lgamma), 200)
+DIGAMMA = special_primitive("digamma", _in_double(_digamma), 200)
+TRIGAMMA = special_primitive("trigamma", _in_double(_trigamma), 200)
 # (x, bound), of any real type: a maximum and a minimum whose gradient goes wholly to x at a tie.
 AT_LEAST = Elementwise("clamp_min", formulas.maximum, numpy.maximum, 1)
 AT_MOST = Elementwise("clamp_max", formulas.minimum, numpy.minimum, 1)

@@ -64,7 +64,7 @@ SHARED = {
 
 _LACKING_TOP = """
     ElementwiseKernel RawKernel RawModule ReductionKernel clear_memo fuse get_default_pinned_memory_pool
-    memoize poly1d vectorize
+    memoize poly1d
 """
 _LACKING_RANDOM = """
     BitGenerator Generator RandomState beta binomial bytes chisquare choice default_rng dirichlet exponential f

@@ -14,6 +14,8 @@ _OWN = {
     ),
     "frit.cupy._ndarray": ("asnumpy", "fromDlpack", "get_array_module", "ndarray", "mgrid", "ogrid", "r_", "c_"),
     "frit.cupy._standard": ("__array_namespace_info__",),
+    "frit.cupy._vectorize": ("broadcast", "vectorize"),
+    "frit.numpy._attributes": ("flatiter",),
     "frit.numpy._ufunc": ("ufunc",),
 }
 _MODULES = SHARED.keys() | LACKING.keys()

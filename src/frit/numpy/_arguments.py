@@ -8,11 +8,15 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from frit import _dtypes as dtypes
+from frit._graph.faults import Complaint
 from frit._graph.value import Value
-from frit._ops.elementwise import result_order
+from frit._ops.autograd.tape import is_tracked
+from frit._ops.elements import at_hand
+from frit._ops.elementwise import cast, result_order
+from frit._ops.positions import checked
 from frit._ops.views import reshape
 from frit._primitives.form import Form, Shape
-from frit.numpy._door import Door, require_cast
+from frit.numpy._door import Door, dtype_of, require_cast
 
 ABSENT: Any = numpy._NoValue  # NumPy's own marker, which its functions pass on.
 
@@ -102,3 +106,25 @@ def mask_of(door: Door, where: Any) -> Any:
     mask = door.adopt(numpy.array(where, bool)) if isinstance(where, list | tuple | int) else door.array(where)
     require_cast(mask._form.dtype, dtypes.bool_, "safe")
     return mask
+
+
+def inexact(a: Any, dtype: Any = None) -> dtypes.DType:
+    """The dtype given, else the array's own if it holds fractions, else float64."""
+    if dtype is not None:
+        return dtype_of(dtype)
+    return a._form.dtype if a._form.dtype.kind in "fc" else dtypes.float64
+
+
+def bounded(integers: Any, least: int, greatest: int, complaint: Complaint) -> Any:
+    """The integers as int64. They are checked now if they are at hand, and else by their kernel."""
+    known = at_hand(integers) if integers._form.size else numpy.empty(0)
+    if known is None:
+        return checked(integers, least, greatest, complaint)
+    if known.size and not least <= int(known.min()) <= int(known.max()) <= greatest:
+        raise complaint(int(known[(known < least) | (known > greatest)][0]), greatest, 0)
+    return cast(integers, dtypes.int64)
+
+
+def suits_numpy(*arrays: Any) -> bool:
+    """For work that NumPy's own loop does best: whether it can run on the arrays' memory, with no gradient to lose."""
+    return all(array._form.device.is_host and not is_tracked(array) for array in arrays)

@@ -8,6 +8,7 @@ import numpy
 from frit._graph.value import is_writable, storage_of
 from frit._ops.views import reshaped_form
 from frit.numpy._arguments import is_fortran
+from frit.numpy._functions.joining import cycled
 
 _LETTERS = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "O": "owndata", "A": "aligned"}
 _LISTED = ("c_contiguous", "f_contiguous", "owndata", "writeable", "aligned", "writebackifcopy")
@@ -58,7 +59,12 @@ class Flags:
         return "".join(f"  {name.upper()} : {getattr(self, name)}\n" for name in _LISTED)
 
 
-class FlatIterator:
+class _AcceptsNumPys(type):
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return type(instance) in (cls, numpy.flatiter)
+
+
+class FlatIterator(metaclass=_AcceptsNumPys):
     """An array's elements in C order."""
 
     def __init__(self, array: Any) -> None:
@@ -99,7 +105,7 @@ class FlatIterator:
         if numpy.ndim(values):  # Too few values are repeated, and spare ones left out.
             values, shape = self.base._door.convert(values).ravel(), elements[key].shape
             count = int(numpy.prod(shape))
-            values = values if values.size == count else values[numpy.arange(count) % values.size]
+            values = values if values.size == count else cycled(self.base._door, values, count)
             values = values.reshape(shape)
         elements[key] = values
         if not self._is_viewable():
@@ -110,6 +116,9 @@ class FlatIterator:
 
     def __ne__(self, other: object) -> Any:
         return self.copy() != other
+
+
+flatiter = FlatIterator
 
 
 def _elements(array: Any) -> Iterator[Any]:

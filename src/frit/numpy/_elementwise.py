@@ -16,11 +16,12 @@ from frit._ops.elements import at_hand
 from frit._ops.elementwise import Rule, assign, broadcast_shapes, full, rule_for, spelled, where
 from frit._ops.positions import checked
 from frit._ops.update import assign_where
+from frit._primitives import bits
 from frit._primitives.elementwise import POWERS, UFUNCS
 from frit._primitives.form import form_of
 from frit._runtime.devices import default_device
 from frit.numpy._arguments import common_order, mask_of
-from frit.numpy._door import NUMBERS, Door, Foreign, Unsupported, dtype_of, numpy_dtype
+from frit.numpy._door import NUMBERS, Door, Foreign, dtype_of, numpy_dtype
 from frit.numpy._tracking import holds_tracked
 
 COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
@@ -29,6 +30,13 @@ PRIMITIVES = {
     **{name: (primitive,) for name, primitive in UFUNCS.items()},
     "float_power": (UFUNCS["power"],),
     "divmod": (UFUNCS["floor_divide"], UFUNCS["remainder"]),
+    "degrees": (UFUNCS["rad2deg"],),
+    "radians": (UFUNCS["deg2rad"],),
+    "frexp": (bits.MANTISSA, bits.EXPONENT),
+    "ldexp": (bits.LDEXP,),
+    "modf": (bits.FRACTION, UFUNCS["trunc"]),
+    "spacing": (bits.SPACING,),
+    "bitwise_count": (bits.BITWISE_COUNT,),
 }
 _WEAK = (int, float, complex)
 
@@ -54,7 +62,7 @@ def _negative_power(exponent: int, greatest: int, detail: int) -> ValueError:
     return ValueError("Integers to negative integer powers are not allowed.")
 
 
-def _whole_exponent(exponent: Any) -> Any:
+def whole_exponent(exponent: Any) -> Any:
     """The exponent of an integer power, checked now if it is at hand and else by its kernel."""
     if isinstance(exponent, Value) and exponent._form.dtype.kind != "i":
         return exponent
@@ -133,7 +141,7 @@ class Elementwise:
         if self.is_power:
             base, exponent = operands
             if outputs[0].kind == "i" and all(form.size for form in forms):
-                operands[1] = _whole_exponent(exponent)
+                operands[1] = whole_exponent(exponent)
             is_common = type(exponent) in NUMBERS and exponent in POWERS
             if is_common and (outputs[0].kind == "f" or (outputs[0].is_integer and exponent > 0)):
                 rule = rule_for(POWERS[exponent], (base,), inputs[:1], outputs[0], axes)
@@ -157,8 +165,9 @@ class Elementwise:
         real = self.real
         if not real.nin <= len(args) <= real.nargs or (out is not None and len(args) > real.nin):
             raise TypeError(f"{self.name}() takes from {real.nin} to {real.nargs} arrays, with each output given once")
-        if out is Ellipsis:
-            raise Unsupported
+        if out is Ellipsis:  # It asks for arrays, even where NumPy would give scalars.
+            found = self.call(door, *args, where=where, order=order, **options)
+            return tuple(map(door.convert, found)) if real.nout > 1 else door.convert(found)
         given = args[real.nin :] if out is None else out if type(out) is tuple else (out,)
         if out is not None and len(given) != real.nout:
             raise ValueError("The 'out' tuple must have exactly one entry per ufunc output")

@@ -136,6 +136,8 @@ def subscripts(door: Door) -> tuple[Function, Function]:
             is_direct = form.device.is_host and not (tape.in_use and is_tracked(self))
             return element(self, key) if is_direct else read(self, key)
         if are_basic(map(type, key)) if kind is tuple else kind in BASIC:
+            if tape.in_use and form.overlaps:
+                return sliced(self, key if kind is tuple else (key,))
             form, shift = sliced_form(form, key if kind is tuple else (key,))
             return view(self, form, shift)
         return read(self, key)

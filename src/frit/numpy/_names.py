@@ -3,6 +3,8 @@
 from frit.numpy._namespace import Namespace
 
 _OWN = {
+    "_attributes": ("flatiter",),
+    "_classes": ("broadcast", "vectorize"),
     "_errstate": ("errstate", "seterr"),
     "_grids": ("mgrid", "ogrid", "r_", "c_"),
     "_ndarray": ("ndarray",),

@@ -6,54 +6,10 @@ from typing import Any
 
 import numpy
 
-from frit._ops.indexing import add_at
-from frit._ops.slicing import BASIC, sliced
-from frit.numpy._arguments import ABSENT
-from frit.numpy._door import NUMBERS, Door, Unsupported, promoted
+from frit.numpy._door import NUMBERS, Door
 from frit.numpy._elementwise import PRIMITIVES, elementwise
-from frit.numpy._functions.reductions import accumulated, reduced
-from frit.numpy._indexing import parsed
 from frit.numpy._registry import Function, Native, public, published
-
-
-def _reduce(
-    name: str,
-    door: Door,
-    array: Any,
-    axis: Any = 0,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: Any = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> Any:
-    return door.result(reduced(door, name, door.array(array), axis, dtype, out, keepdims, initial, where), out)
-
-
-def _accumulate(name: str, door: Door, array: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Any:
-    array = door.array(array)
-    if not array._form.shape:
-        raise TypeError("cannot accumulate on a scalar")
-    if axis is None and len(array._form.shape) > 1:
-        raise ValueError("accumulate does not allow multiple axes")
-    return door.result(accumulated(door, name, array, axis, dtype, out), out)
-
-
-def _outer(name: str, door: Door, a: Any, b: Any, /, **options: Any) -> Any:
-    a, b = door.array(a), door.array(b)
-    return elementwise(door, name).call(door, sliced(a, (..., *(None,) * len(b._form.shape))), b, **options)
-
-
-def _at(name: str, door: Door, a: Any, indices: Any, b: Any, /) -> None:
-    a, key, b = door.target(a), parsed(door, indices), door.operand(b)
-    dtype = a._form.dtype
-    # Floats are added to integers before they are truncated, which no single conversion does.
-    if name != "add" or BASIC.issuperset(map(type, key)) or promoted(a, b).kind != dtype.kind:
-        raise Unsupported
-    add_at(a, key, b)
-
-
-_METHODS: dict[str, Function] = {"reduce": _reduce, "accumulate": _accumulate, "outer": _outer, "at": _at}
+from frit.numpy._ufunc_methods import METHODS, refusal
 
 
 def _caller(door: Door, real: numpy.ufunc) -> Function:
@@ -97,10 +53,11 @@ class ufunc(metaclass=_AcceptsNumPys):
 
     def __getattr__(self, attribute: str) -> Any:
         name, found = self._real.__name__, getattr(self._real, attribute)
-        if attribute in _METHODS and name in PRIMITIVES and self._real.nin == 2:
-            found = published(self._door, f"{name}.{attribute}", found, Native(partial(_METHODS[attribute], name)))
-        elif attribute in (*_METHODS, "reduceat"):
-            found = public(self._door, f"{name}.{attribute}", found)
+        if attribute in METHODS and name in PRIMITIVES:
+            version = Native(partial(METHODS[attribute], name))
+            found = refusal(self._real, attribute) or published(self._door, f"{name}.{attribute}", found, version)
+        elif attribute in METHODS:
+            found = refusal(self._real, attribute) or public(self._door, f"{name}.{attribute}", found)
         self.__dict__[attribute] = found
         return found
 

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from frit import _dtypes as dtypes
 from frit._ops.autograd.rules import ELEMENTWISE, Gradients
+from frit._ops.elementwise import apply
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._primitives import special
+from frit._primitives import bessel, bits, special
 from frit._primitives.elementwise import COPY, POWERS, UFUNCS, WHERE, Elementwise
 
 Rule = Callable[..., Any]
@@ -85,6 +87,19 @@ def _direction(gradient: Operand, a: Operand, result: Operand) -> Operand:
         return gradient.filled(0)
     along = (gradient.conjugate() * result).to(a.dtype.real) * result
     return a.equals(0).where(0, (gradient - along) / abs(a))
+
+
+def _shifted(gradient: Operand, b: Any) -> Operand:
+    dtype = gradient.dtype.working
+    return apply(bits.LDEXP, (gradient, b), (dtype, dtypes.int64), dtype)
+
+
+def _of_mantissa(gradient: Operand, a: Operand) -> Operand:
+    return _shifted(gradient, -apply(bits.EXPONENT, (a,), (a.dtype,), dtypes.int32))
+
+
+def _slope_of_i1(a: Operand, order_zero: Elementwise, result: Operand) -> Operand:
+    return a.equals(0).where(0.5, a.call(order_zero) - result / a.equals(0).where(1, a))
 
 
 _LN2, _LN10, _ERF_SLOPE = math.log(2), math.log(10), 2 / math.sqrt(math.pi)
@@ -191,3 +206,11 @@ define(special.ERFCX, lambda gradient, a, result: gradient * (2 * a * result - _
 define(special.ERFINV, lambda gradient, result: gradient * (result * result).call("exp") / _ERF_SLOPE)
 define(special.LGAMMA, lambda gradient, a: gradient * a.call(special.DIGAMMA))
 define(special.DIGAMMA, lambda gradient, a: gradient * a.call(special.TRIGAMMA))
+define(bessel.I0, lambda gradient, a: gradient * a.call(bessel.I1))
+define(bessel.I1, lambda gradient, a, result: gradient * _slope_of_i1(a, bessel.I0, result))
+define(bessel.I0E, lambda gradient, a, result: gradient * (a.call(bessel.I1E) - a.call("sign") * result))
+define(bessel.I1E, lambda gradient, a, result: gradient * (_slope_of_i1(a, bessel.I0E, result) - abs(result)))
+define(bits.MANTISSA, _of_mantissa)
+define(bits.LDEXP, _shifted, None)
+define(bits.FRACTION, _same)
+define(bits.SPACING, _zero)

@@ -68,6 +68,22 @@ def _(gradient: Operand, x: Operand, axes: tuple[int, ...]) -> Operand:
     return unfolded(gradient, x.shape, axes) * others.permute([order.index(axis) for axis in range(len(order))])
 
 
+def _log_sum(exponential: str) -> Callable[..., Operand]:
+    def rule(gradient: Operand, x: Operand, axes: tuple[int, ...], result: Operand) -> Operand:
+        return unfolded(gradient, x.shape, axes) * (x - unfolded(result, x.shape, axes)).call(exponential)
+
+    return rule
+
+
+_rule_of(REDUCTIONS["logaddexp"])(_log_sum("exp"))
+_rule_of(REDUCTIONS["logaddexp2"])(_log_sum("exp2"))
+
+
+@_rule_of(REDUCTIONS["hypot"])
+def _(gradient: Operand, x: Operand, axes: tuple[int, ...], result: Operand) -> Operand:
+    return x.equals(0).where(0, unfolded(gradient / result, x.shape, axes) * x)
+
+
 @_rule_of(SCANS["add"])
 def _(gradient: Operand, axis: int) -> Operand:
     return _from_the_end("add", gradient, axis)

@@ -1,16 +1,25 @@
 """frit's own versions of NumPy's functions and array methods, for both doors. Importing them registers them."""
 
 from frit.numpy._functions import (  # noqa: F401
+    applying,
     arithmetic,
+    calculus,
+    choosing,
+    coordinates,
     creation,
     describing,
     exchange,
     joining,
     methods,
+    packing,
+    padding,
+    predicates,
     products,
+    progressions,
     ranges,
     reductions,
     selection,
     shapes,
     statistics,
+    windows,
 )

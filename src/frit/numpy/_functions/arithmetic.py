@@ -15,7 +15,7 @@ from frit._ops.reduce import reduce
 from frit._primitives.elementwise import WHERE
 from frit.numpy._arguments import ABSENT
 from frit.numpy._door import Door, Foreign, Unsupported, promoted, scalar_of
-from frit.numpy._elementwise import lazy, loop_of
+from frit.numpy._elementwise import elementwise, lazy, loop_of
 from frit.numpy._functions.creation import converted, zeros_like
 from frit.numpy._functions.selection import nonzero
 from frit.numpy._registry import native
@@ -51,8 +51,16 @@ def where(door: Door, condition: Any, x: Any = ABSENT, y: Any = ABSENT, /) -> An
     return _choose(door)(door.array(condition), door.operand(x), door.operand(y))
 
 
+def _clipped_with_options(door: Door, a: Any, bounds: dict[str, Any], out: Any, **options: Any) -> Any:
+    """A ufunc's options apply to the last step. Clipping commutes with the casts that they can ask for."""
+    *earlier, (last, *operands) = bounds.items() or [("positive",)]
+    for name, bound in earlier:
+        a = getattr(lazy(door), name)(a, bound)
+    return elementwise(door, last).call(door, a, *operands, out=out, **options)
+
+
 @native("ndarray.clip")
-def _clip_method(door: Door, a: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
+def _clip_method(door: Door, a: Any, min: Any = None, max: Any = None, out: Any = None, **options: Any) -> Any:
     a = door.array(a)
     bounds = {"maximum": min, "minimum": max}
     if a._form.dtype.is_integer:  # A Python integer beyond the dtype bounds nothing.
@@ -60,6 +68,10 @@ def _clip_method(door: Door, a: Any, min: Any = None, max: Any = None, out: Any 
         bounds["maximum"] = None if type(min) is int and min <= least else min
         bounds["minimum"] = None if type(max) is int and max >= greatest else max
     bounds = {name: door.operand(bound) for name, bound in bounds.items() if bound is not None}
+    if "signature" in options:
+        raise Unsupported
+    if options:
+        return _clipped_with_options(door, a, bounds, out, **options)
     dtype, result = promoted(a, *bounds.values()), a if bounds else lazy(door).positive(a)
     for name, bound in bounds.items():
         result = ops.compute_in(dtype, name, result, bound)
@@ -78,6 +90,7 @@ def clip(
     *,
     min: Any = ABSENT,
     max: Any = ABSENT,
+    **options: Any,
 ) -> Any:
     if a_min is ABSENT and a_max is ABSENT:
         a_min, a_max = (None if bound is ABSENT else bound for bound in (min, max))
@@ -85,7 +98,7 @@ def clip(
         raise TypeError("clip() needs both `a_min` and `a_max`, or neither")
     elif min is not ABSENT or max is not ABSENT:
         raise ValueError("clip() takes `min` and `max` only in place of `a_min` and `a_max`")
-    return _clip_method(door, a, a_min, a_max, out)
+    return _clip_method(door, a, a_min, a_max, out, **options)
 
 
 def _rounded(door: Door, a: Any, decimals: int) -> Any:

@@ -16,6 +16,9 @@ from frit.numpy._arguments import is_fortran, mask_of, memory_order, order_lette
 from frit.numpy._door import PYTHON_NUMBERS, Door, Foreign, dtype_of, numpy_dtype, promoted, require_cast
 from frit.numpy._registry import native
 
+_FLAGS = ("C_CONTIGUOUS", "CONTIGUOUS", "F_CONTIGUOUS", "FORTRAN", "ALIGNED", "WRITEABLE", "OWNDATA", "ENSUREARRAY")
+_REQUIREMENTS = {spelling: name[0] for name in _FLAGS for spelling in (name, name[0])}
+
 
 def _lies_in(form: Form, order: Any) -> bool:
     letter = order_letter(order, "K")
@@ -87,6 +90,16 @@ def ascontiguousarray(door: Door, a: Any, dtype: Any = None) -> Any:
 @native(always=True)
 def asfortranarray(door: Door, a: Any, dtype: Any = None) -> Any:
     return array(door, a, dtype, copy=None, order="F", ndmin=1)
+
+
+@native(always=True)
+def require(door: Door, a: Any, dtype: Any = None, requirements: Any = None) -> Any:
+    letters = {_REQUIREMENTS[name.upper()] for name in requirements or ()}
+    if letters >= {"C", "F"}:
+        raise ValueError('Cannot specify both "C" and "F" order')
+    order = "F" if "F" in letters else "C" if "C" in letters else "A" if letters else "K"
+    found = array(door, a, dtype, copy=None, order=order, subok="E" not in letters)
+    return found if all(found.flags[letter] for letter in letters & set("AWO")) else found.copy(order)
 
 
 @native(always=True)

@@ -9,7 +9,6 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from frit import _dtypes as dtypes
-from frit._graph.record import allocate
 from frit._graph.value import Value, view
 from frit._ops import elementwise as ops
 from frit._ops import joining, positions
@@ -17,14 +16,13 @@ from frit._ops.indexing import add_at
 from frit._ops.layouts import rearranged
 from frit._ops.positions import gather
 from frit._ops.reduce import reduce, scan
-from frit._ops.slicing import along, sliced
+from frit._ops.slicing import sliced
 from frit._ops.views import broadcast_to, reshape
 from frit._primitives.form import Shape
-from frit.numpy._arguments import along_axis, axis_of, flat, integers, memory_order, shape_of
-from frit.numpy._door import PYTHON_NUMBERS, Door, Unsupported, dtype_of, promoted, require_cast, scalar_of
+from frit.numpy._arguments import along_axis, axis_of, flat, shape_of
+from frit.numpy._door import PYTHON_NUMBERS, Door, dtype_of, promoted, require_cast, scalar_of
 from frit.numpy._functions.creation import converted, zeros
 from frit.numpy._functions.shapes import owning
-from frit.numpy._indexing import assignable
 from frit.numpy._registry import native
 
 
@@ -55,8 +53,9 @@ def concatenate(
 ) -> Any:
     pieces = _pieces(door, arrays)
     if axis is None:
-        if PYTHON_NUMBERS & set(map(type, arrays)):  # They would be weak.
-            raise Unsupported
+        if PYTHON_NUMBERS & set(map(type, arrays)) and dtype is None:
+            weak = promoted(*map(door.operand, arrays))
+            pieces = [ops.cast(piece, weak) for piece in pieces]
         pieces, axis = list(map(flat, pieces)), 0
     if not pieces[0].ndim:
         raise ValueError("zero-dimensional arrays cannot be concatenated")
@@ -73,20 +72,20 @@ def stack(
     return door.result(joining.stack(pieces, axis, _joined_dtype(door, pieces, out, dtype, casting)), out)
 
 
-def _with_rank(piece: Any, rank: int) -> Any:
+def with_rank(piece: Any, rank: int) -> Any:
     """With axes put in front until there are that many."""
     return piece if piece.ndim >= rank else sliced(piece, (None,) * (rank - piece.ndim))
 
 
 @native()
 def hstack(door: Door, tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
-    pieces = [_with_rank(piece, 1) for piece in _pieces(door, tup)]
+    pieces = [with_rank(piece, 1) for piece in _pieces(door, tup)]
     return concatenate(door, pieces, 0 if pieces[0].ndim == 1 else 1, dtype=dtype, casting=casting)
 
 
-@native()
+@native("vstack", "row_stack")
 def vstack(door: Door, tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
-    return concatenate(door, [_with_rank(piece, 2) for piece in _pieces(door, tup)], dtype=dtype, casting=casting)
+    return concatenate(door, [with_rank(piece, 2) for piece in _pieces(door, tup)], dtype=dtype, casting=casting)
 
 
 @native()
@@ -96,12 +95,39 @@ def dstack(door: Door, tup: Any) -> Any:
 
 @native()
 def column_stack(door: Door, tup: Any) -> Any:
-    return concatenate(door, [piece if piece.ndim > 1 else _with_rank(piece, 2).T for piece in _pieces(door, tup)], 1)
+    return concatenate(door, [piece if piece.ndim > 1 else with_rank(piece, 2).T for piece in _pieces(door, tup)], 1)
 
 
 @native()
 def append(door: Door, arr: Any, values: Any, axis: Any = None) -> Any:
     return concatenate(door, (door.convert(arr), door.convert(values)), axis)
+
+
+def _depth(blocks: Any) -> int:
+    """How deeply the lists are nested, which must be the same everywhere."""
+    if type(blocks) is tuple:
+        raise TypeError("only lists can arrange blocks, and np.block does not convert a tuple to an array")
+    if type(blocks) is not list:
+        return 0
+    depths = set(map(_depth, blocks))
+    if len(depths) != 1:
+        raise ValueError("List depths are mismatched" if depths else "A list of blocks cannot be empty")
+    return depths.pop() + 1
+
+
+@native()
+def block(door: Door, arrays: Any) -> Any:
+    def rank_of(blocks: Any) -> int:
+        return max(map(rank_of, blocks)) if type(blocks) is list else door.convert(blocks).ndim
+
+    def joined(blocks: Any, level: int) -> Any:
+        if not level:
+            return with_rank(door.convert(blocks), rank)
+        return concatenate(door, [joined(each, level - 1) for each in blocks], -level)
+
+    depth = _depth(arrays)
+    rank = max(depth, rank_of(arrays))
+    return joined(arrays, depth) if depth else converted(door.convert(arrays), None, "C", True)
 
 
 @native()
@@ -127,12 +153,27 @@ def _spread(a: Any, shape: Sequence[int], strides: Sequence[int], merged: Shape)
 @native()
 def tile(door: Door, A: Any, reps: Any) -> Any:
     counts = shape_of(reps)
-    a = _with_rank(door.array(A), len(counts))
+    a = with_rank(door.array(A), len(counts))
     if set(counts) <= {1}:
         return converted(a, None, "K", True)
     pairs = list(zip((1,) * (a.ndim - len(counts)) + counts, a.shape))
     strides = [step for stride in a._form.strides for step in (0, stride)]
     return _spread(a, [extent for pair in pairs for extent in pair], strides, tuple(map(prod, pairs)))
+
+
+def cycled(door: Door, values: Any, count: int) -> Any:
+    """That many of an array's elements, in C order, starting again when they run out. It may be a view."""
+    values = flat(values)
+    if values.size >= count:
+        return values[:count]
+    turns = positions.iota(door.cls, count, values._form.device)
+    return gather(values, [(0, ops.compute_in(dtypes.int64, "remainder", turns, values.size))], 0, trusted=True)
+
+
+@native()
+def resize(door: Door, a: Any, new_shape: Any) -> Any:
+    a, shape = door.convert(a), shape_of(new_shape)
+    return ops.copy(reshape(cycled(door, a, prod(shape)), shape)) if a.size else zeros(door, shape, a.dtype)
 
 
 @native(method=True)
@@ -163,38 +204,3 @@ def _repeated_positions(door: Door, counts: Any) -> Any:
     marks = zeros(door, total + 1, int)
     add_at(marks, [ends], 1)
     return scan("add", marks[:total], 0, dtypes.int64)
-
-
-@native()
-def pad(door: Door, array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Any:
-    a = door.array(array)
-    allowed = {"constant": {"constant_values"}, "edge": set(), "wrap": set(), "reflect": set(), "symmetric": set()}
-    if mode not in allowed or not allowed[mode] >= set(kwargs) or isinstance(pad_width, dict):
-        raise Unsupported
-    widths = numpy.asarray(pad_width)
-    if widths.dtype.kind != "i":
-        raise TypeError("`pad_width` must be of integral type.")
-    if widths.size and widths.min() < 0:
-        raise ValueError("index can't contain negative values")
-    pairs = list(map(integers, numpy.broadcast_to(widths, (a.ndim, 2))))
-    if mode == "constant":
-        return _padded(door, a, pairs, numpy.broadcast_to(numpy.asarray(kwargs.get("constant_values", 0)), (a.ndim, 2)))
-    order = "F" if a.flags.fnc else "C"
-    for axis, pair in enumerate(pairs):
-        if any(pair):
-            positions = door.adopt(numpy.pad(numpy.arange(a.shape[axis]), pair, mode))
-            a = gather(a, [(axis, positions)], axis, trusted=True)
-    return converted(a, None, order, True)
-
-
-def _padded(door: Door, a: Any, pairs: Sequence[tuple[int, ...]], constants: Any) -> Any:
-    shape = tuple(extent + sum(pair) for extent, pair in zip(a.shape, pairs))
-    result = allocate(door.cls, ops.laid_out(a._form.device, a._form.dtype, shape, memory_order("A", a._form)))
-    middle = result
-    for axis in reversed(range(a.ndim)):  # The later axis has the corners.
-        start, end = pairs[axis][0], pairs[axis][0] + a.shape[axis]
-        for margin, constant in zip((slice(start), slice(end, None)), constants[axis]):
-            ops.assign(along(middle, axis, margin), assignable(door, constant, a))
-        middle = along(middle, axis, slice(start, end))
-    ops.assign(middle, a)
-    return result

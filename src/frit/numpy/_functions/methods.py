@@ -73,8 +73,10 @@ def fill(door: Door, self: Any, value: Any) -> None:
 
 
 @native("ndarray.conj", "ndarray.conjugate")
-def conjugate(door: Door, self: Any, /) -> Any:
-    return elementwise(door, "conjugate").call(door, self) if self._form.dtype.kind == "c" else self
+def conjugate(door: Door, self: Any, out: Any = None, /) -> Any:
+    if self._form.dtype.kind == "c":
+        return elementwise(door, "conjugate").call(door, self, out=out)
+    return self if out is None else door.result(self, out)
 
 
 @native("ndarray.item")

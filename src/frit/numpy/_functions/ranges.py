@@ -7,16 +7,19 @@ from typing import Any
 
 import numpy
 
+from frit import _dtypes as dtypes
 from frit._graph.value import Value
 from frit._ops import elementwise as ops
 from frit._ops.joining import stack
 from frit._ops.layouts import rearranged
+from frit._ops.operand import as_class, operand
 from frit._ops.positions import iota
+from frit._ops.reduce import reduce
 from frit._ops.slicing import sliced
 from frit._ops.views import broadcast_to
 from frit._runtime.devices import default_device
 from frit.numpy._arguments import flat, shape_of
-from frit.numpy._door import Door, Foreign, Unsupported, dtype_of, scalar_of
+from frit.numpy._door import NUMBERS, Door, Foreign, Unsupported, dtype_of, promoted, scalar_of
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.creation import converted, new_form, zeros
 from frit.numpy._registry import native
@@ -71,6 +74,28 @@ def arange(door: Door, start: Any = None, stop: Any = None, step: Any = None, dt
     return ops.cast(values, dtype)
 
 
+def _between_arrays(
+    door: Door, start: Any, stop: Any, num: int, endpoint: bool, retstep: bool, dtype: Any, axis: Any
+) -> Any:
+    bounds = [bound if type(bound) in NUMBERS else door.convert(bound) for bound in (start, stop)]
+    natural, gaps = promoted(*bounds, 1.0), num - 1 if endpoint else num
+    first, last = (operand(ops.cast(door.convert(bound), natural.working)) for bound in bounds)
+    span = last - first
+    positions = spread_along(operand(counting(door, num)), 0, len(span.shape) + 1)
+    step, values = span / max(gaps, 1), positions.to(natural.working)
+    # As in NumPy, one step that may have underflowed changes how all are taken.
+    has_zero = reduce("bitwise_or", step.equals(0), range(len(span.shape)), dtypes.bool_)
+    values = has_zero.where(values / max(gaps, 1) * span, values * step) + first
+    if endpoint and num > 1:
+        values = positions.equals(num - 1).where(last, values)
+    dtype = natural if dtype is None else dtype_of(dtype)
+    values = as_class(door.cls, ops.copy(values.call("floor") if dtype.is_integer else values, dtype))
+    values = rearranged(values, numpy.moveaxis, 0, axis) if axis else values
+    if not retstep:
+        return values
+    return values, door.result(as_class(door.cls, step.to(natural))) if gaps > 0 else math.nan
+
+
 @native(always=True)
 def linspace(
     door: Door,
@@ -82,9 +107,11 @@ def linspace(
     dtype: Any = None,
     axis: int = 0,
 ) -> Any:
-    start, stop, num, xp = _number(door, start), _number(door, stop), index(num), lazy(door)
+    num, xp = index(num), lazy(door)
     if num < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
+    if not all(type(bound) in NUMBERS for bound in (start, stop)):
+        return _between_arrays(door, start, stop, num, endpoint, retstep, dtype, axis)
     if axis not in (0, -1):
         raise numpy.exceptions.AxisError(axis, 1)
     natural = dtype_of(numpy.result_type(start, stop, 1.0))
@@ -155,6 +182,11 @@ def diag(door: Door, v: Any, k: Any = 0) -> Any:
     result = zeros(door, (side, side), v.dtype)
     ops.assign(sliced(flat(result), [slice(k if k >= 0 else -k * side, None, side + 1)])[: v.size], v)
     return result
+
+
+@native()
+def diagflat(door: Door, v: Any, k: Any = 0) -> Any:
+    return diag(door, flat(door.convert(v)), k)
 
 
 @native(always=True)

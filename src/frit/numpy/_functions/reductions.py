@@ -14,21 +14,19 @@ from frit._ops.slicing import along
 from frit._ops.views import broadcast_to
 from frit._primitives.reduction import REDUCTIONS
 from frit.numpy._arguments import ABSENT, along_axis, axes_of, axis_of, mask_of
-from frit.numpy._door import Door, Unsupported, dtype_of, scalar_of
+from frit.numpy._door import Door, dtype_of, scalar_of
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.joining import concatenate
 from frit.numpy._registry import Function, native
 
 _BOOL = dtypes.bool_
 # A logical fold is the bitwise one of booleans.
-_FOLDS = {name: name for name in REDUCTIONS} | {f"logical_{name}": f"bitwise_{name}" for name in ("and", "or", "xor")}
+FOLDS = {name: name for name in REDUCTIONS} | {f"logical_{name}": f"bitwise_{name}" for name in ("and", "or", "xor")}
 
 
 @cache
 def _natural_dtype(ufunc: str, source: DType, given: DType | None, out: DType | None) -> DType:
     """The dtype that NumPy folds in."""
-    if ufunc not in _FOLDS:
-        raise Unsupported
     real: numpy.ufunc = getattr(numpy, ufunc)
     if out is None or given is not None:
         empty = numpy.zeros((1, 0), source.numpy)
@@ -58,7 +56,9 @@ def reduced(
 ) -> Any:
     """`ufunc.reduce`, as a lazy array. `out` only has its say in the dtype."""
     dtype, axes, mask = _fold_dtype(door, ufunc, a, dtype, out), axes_of(axis, a), mask_of(door, where)
-    fold, has_initial = _FOLDS[ufunc], initial is not ABSENT and initial is not None
+    fold, has_initial = FOLDS[ufunc], initial is not ABSENT and initial is not None
+    if fold in ("hypot", "gcd"):
+        a = ops.compute_in(dtype, "absolute", a)
     if not has_initial and mask is None:
         return reduce(fold, a, axes, dtype, is_set(keepdims))
     if not has_initial and getattr(numpy, ufunc).identity is None:
@@ -67,7 +67,10 @@ def reduced(
         a = ops.where(broadcast_to(mask, a.shape), a, REDUCTIONS[fold].identity(dtype), dtype)
     if not has_initial:
         return reduce(fold, a, axes, dtype, is_set(keepdims))
-    initial = numpy.array(initial, dtype.numpy)[()]
+    if type(initial) is door.cls and not initial.ndim and a.size:
+        initial = ops.cast(initial, dtype)
+    else:
+        initial = numpy.array(initial, dtype.numpy)[()]
     if not a.size:
         return ops.full(door.cls, reduce("add", a, axes, dtype, is_set(keepdims))._form, initial)
     total = reduce(fold, ops.cast(a, dtype), axes, dtype.working, is_set(keepdims))
@@ -76,7 +79,7 @@ def reduced(
 
 def accumulated(door: Door, ufunc: str, a: Any, axis: Any, dtype: Any, out: Any) -> Any:
     dtype = _fold_dtype(door, ufunc, a, dtype, out)
-    return scan(_FOLDS[ufunc], *along_axis(a, axis), dtype)
+    return scan(FOLDS[ufunc], *along_axis(a, axis), dtype)
 
 
 def without_nan(door: Door, a: Any, replacement: Any) -> Any:
@@ -134,6 +137,23 @@ def _running(ufunc: str, nan: Any = None) -> Function:
     return running
 
 
+def _cumulative(ufunc: str) -> Function:
+    def cumulative(
+        door: Door, x: Any, /, *, axis: Any = None, dtype: Any = None, out: Any = None, include_initial: bool = False
+    ) -> Any:
+        x = door.array(x)
+        if axis is None and x.ndim > 1:
+            raise ValueError("For arrays which have more than one dimension ``axis`` argument is required.")
+        x, axis = along_axis(x, axis)
+        x = accumulated(door, ufunc, x, axis, dtype, out)
+        if include_initial:
+            edge = x._form.viewed((*x.shape[:axis], 1, *x.shape[axis + 1 :]))
+            x = concatenate(door, [ops.full(door.cls, edge, getattr(numpy, ufunc).identity), x], axis)
+        return door.result(x, out)
+
+    return cumulative
+
+
 def _first_extreme(door: Door, ufunc: str, a: Any, axis: Any, keepdims: Any) -> Any:
     axes, xp = axes_of(axis if axis is None else index(axis), a), lazy(door)
     if a._form.dtype.kind == "c" and a.size:
@@ -171,6 +191,8 @@ native("cumsum", method=True)(_running("add"))
 native("cumprod", method=True)(_running("multiply"))
 native("nancumsum")(_running("add", nan=0))
 native("nancumprod")(_running("multiply", nan=1))
+native("cumulative_sum")(_cumulative("add"))
+native("cumulative_prod")(_cumulative("multiply"))
 native("argmax", method=True)(_position("maximum"))
 native("argmin", method=True)(_position("minimum"))
 native("nanargmax")(_position("maximum", nan=-numpy.inf))

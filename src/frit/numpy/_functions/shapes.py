@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy
 
-from frit._graph.value import view
+from frit._graph.value import storage_of, view
 from frit._ops import elementwise as ops
 from frit._ops import views
 from frit._ops.autograd.tape import note_joined, tape
 from frit._ops.layouts import rearranged
 from frit._primitives.form import Form, Shape
-from frit.numpy._arguments import integers, is_fortran, order_letter
-from frit.numpy._door import Door
+from frit.numpy._arguments import integers, is_fortran, order_letter, shape_of
+from frit.numpy._door import Door, Unsupported
 from frit.numpy._registry import Function, native
+from frit.numpy._tracking import off_tape
 
 # NumPy's own functions that only ever make views, with the name of the array among their parameters.
 _VIEWS = {
@@ -64,6 +65,25 @@ def broadcast_arrays(door: Door, *args: Any, subok: bool = False) -> Any:
     arrays = list(map(door.array, args))
     shape = ops.broadcast_shapes([array.shape for array in arrays])
     return tuple(array if array.shape == shape else views.broadcast_to(array, shape) for array in arrays)
+
+
+@native("lib.stride_tricks.as_strided")
+def as_strided(
+    door: Door, x: Any, shape: Any = None, strides: Any = None, subok: bool = False, writeable: bool = True
+) -> Any:
+    x = door.convert(x)
+    shape = x.shape if shape is None else shape_of(tuple(shape))
+    if strides is not None or not x._form.contiguous:
+        strides = x.strides if strides is None else integers(tuple(strides))
+        if len(strides) != len(shape):
+            raise ValueError("mismatch in length of strides and shape")
+        if any(stride % x.itemsize for stride in strides):
+            raise Unsupported
+        strides = tuple(stride // x.itemsize for stride in strides)
+    form, room = x._form.viewed(shape, strides), storage_of(x).nbytes // x.itemsize
+    if form.size and not 0 <= x._offset + form.low <= x._offset + form.high <= room:
+        raise ValueError("the view reaches outside the memory of its array")
+    return view(off_tape(x, "as_strided"), form, 0, bool(writeable))
 
 
 @lru_cache(1024)
