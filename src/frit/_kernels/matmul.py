@@ -55,7 +55,7 @@ def matmul(
         a += tl.cast(left_column, INDEX) * DEPTH
         b += tl.cast(right_row, INDEX) * DEPTH
     if bias is not None:
-        total += tl.load(bias + columns, mask=columns < n).to(SUM)
+        total += tl.cast(tl.load(bias + columns, mask=columns < n), SUM)
     tl.store(result + batch * m * n + (rows * n + columns), total, mask=(rows < m) & (columns < n))
 
 

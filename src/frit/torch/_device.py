@@ -42,7 +42,7 @@ class device:
         elif isinstance(type, bool) or not hasattr(type, "__index__") or index is not None:
             raise TypeError(f"expected a torch.device, a string or an index for the device, got {type!r}")
         else:
-            kind, index = "cuda", as_integer(type)  # type: ignore[arg-type]
+            kind, index = "cuda", as_integer(type)
         if index is not None and as_integer(index) < 0:
             raise RuntimeError("Device index must not be negative")
         object.__setattr__(self, "type", kind)

@@ -227,7 +227,9 @@ def _script_for(stretch: Stretch, state: Pass, is_familiar: bool) -> _Script | N
         _known.keep(key, found + 1)
         return None
     with tracing():
-        return _known.keep(key, _traced(stretch, state.totals))
+        script = _traced(stretch, state.totals)
+    _known.keep(key, script)
+    return script
 
 
 def replay(state: Pass, retain: bool) -> int:

@@ -64,8 +64,8 @@ class Applied(Origin):
                 if needed[positions[0]]:
                     found[positions[0]] = function(*[known[place] for place in places])
                 continue
-            known[1] = tuple([needed[position] for position in positions])
-            if any(known[1]):
+            known[1] = wanted = tuple([needed[position] for position in positions])
+            if any(wanted):
                 for position, each in zip(positions, function(*[known[place] for place in places]), strict=True):
                     found[position] = each
         return found
