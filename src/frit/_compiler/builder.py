@@ -189,6 +189,13 @@ class Builder:
         self._writes += 1
         return self._append(ir.Op("atomic", operands, atomic), (values.type, operands[0].shape))[0]
 
+    def shared(self, count: int, dtype: DType) -> Tile:
+        return self._append(ir.Op("shared", (), count), (ir.Pointer(dtype), ()))[0]
+
+    def tickets(self, pointers: Tile, labels: Tile, bits: int) -> Tile:
+        self._writes += 1
+        return self._append(ir.Op("tickets", (pointers, labels), bits), (dtypes.int32, labels.shape))[0]
+
     def barrier(self) -> None:
         self._append(ir.Op("barrier", ()))
         self._writes += 1

@@ -23,6 +23,11 @@ so on a GPU all threads of a program take the same way.
     for          start, stop, step, carried    stages or None body          the step is positive
     while        carried                                      test, body    the test yields one boolean
     if           condition                                    then, else
+
+Two more are for frit's own kernels, on a GPU alone:
+
+    shared                                     the count                    a pointer to the program's own memory
+    tickets      pointers, labels              their bits                   see `language/library/cooperation.py`
 """
 
 from collections import Counter
@@ -46,7 +51,7 @@ Type = DType | Pointer
 Shape = tuple[int, ...]
 
 VIEWS = frozenset({"broadcast", "reshape", "permute"})
-EFFECTS = frozenset({"store", "atomic", "barrier"})
+EFFECTS = frozenset({"store", "atomic", "tickets", "barrier"})
 COMPARISONS = frozenset({"lt", "le", "eq", "ne"})
 # Functions of float32 or float64, with the names and the special cases of C's, and how many operands each takes.
 MATH = {
@@ -175,6 +180,7 @@ class Kernel:
     body: Region = field(default_factory=Region)
     warps: int = 4
     stages: int = 3  # how many turns of a loop may have their operands of `dot` in flight at once
+    resident: int = 0  # how many programs should fit on a GPU's multiprocessor; 0 leaves it to the compiler
     fused: bool = False
     contracted: bool = True  # False keeps products and sums apart in a kernel that is not `fused`
     # A power of two that divides a parameter: an integer's value, or a pointer's address in bytes.

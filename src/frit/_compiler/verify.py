@@ -80,7 +80,10 @@ def _problem(op: ir.Op) -> str | None:
         factor, result = _PRODUCTS[op.attribute.format]
         if [operand.type for operand in op.operands] != [dtypes.BY_NAME[name] for name in (factor, factor, result)]:
             return "has types that its format does not"
-    elif op.name not in ("constant", "program_id", "arange", "barrier"):
+    elif op.name == "tickets":
+        if _signature(op.operands) != [(type, op.result.shape) for type in (ir.Pointer(dtypes.int32), dtypes.int32)]:
+            return "needs pointers to int32, and labels of that type"
+    elif op.name not in ("constant", "program_id", "arange", "barrier", "shared"):
         return "is not an operation"
     return None
 

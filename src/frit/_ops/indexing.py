@@ -8,9 +8,11 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.exchange import from_host
 from frit._graph.value import V, Value, view
+from frit._ops.autograd.tape import is_tracked
+from frit._ops.compaction import can_pack, flat_nonzero, pack
 from frit._ops.elements import at_hand
 from frit._ops.elementwise import assign, broadcast_shapes, compute_in, copy, result_order, spelled
-from frit._ops.positions import Pick, flat_nonzero, gather, out_of_bounds, scatter
+from frit._ops.positions import Pick, gather, out_of_bounds, scatter
 from frit._ops.slicing import BASIC, sliced, too_many_indices
 from frit._ops.update import assign_where
 from frit._ops.views import permute, reshape, reshaped_form
@@ -119,6 +121,10 @@ class Selection:
 
 def select(value: V, key: Sequence[Any]) -> V:
     """`value[key]`. As in NumPy, the picked axes are outermost in memory, and the others keep their order there."""
+    mask = key[0]
+    is_whole_mask = len(key) == 1 and isinstance(mask, Value) and _is_mask(mask) and _shape(mask) == value._form.shape
+    if is_whole_mask and can_pack(value) and not is_tracked(value):
+        return pack(value, mask)
     selection = Selection(value, key)
     source, picks, rank = selection.view, dict(selection.picks), len(selection.picked)
     rest = [axis for axis in range(len(source._form.shape)) if axis not in picks]

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
-import numpy
-
 from frit import _dtypes as dtypes
 from frit._config import settings
 from frit._graph import faults
-from frit._graph.exchange import borrow, peek
+from frit._graph.exchange import peek
 from frit._graph.record import allocate, record
-from frit._graph.value import V, Value, locate, view
+from frit._graph.value import V, Value, locate
 from frit._graph.write import issue, require_writable
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import is_tracked
@@ -31,7 +29,7 @@ from frit._ops.elementwise import (
     where,
 )
 from frit._ops.parts import parts
-from frit._ops.reduce import reduce, scan
+from frit._ops.reduce import reduce
 from frit._ops.transfer import moved
 from frit._ops.views import permute, reshape, span
 from frit._primitives.elementwise import INDEX_OFFSET
@@ -254,21 +252,3 @@ def _(gradient: Value, picks: Sequence[Pick], place: int, trusted: bool, accumul
 @_scattered.gradient("source")
 def _(gradient: Value, picks: Sequence[Pick], place: int, trusted: bool) -> Value:
     return gather(gradient, picks, place, trusted)
-
-
-def flat_nonzero(mask: V) -> V:
-    """The positions, in C order, at which a boolean value is true. It waits for their count."""
-    form, cls = mask._form, mask._cls
-    if form.device.is_host:
-        with lock:
-            return borrow(cls, numpy.flatnonzero(peek(mask)), form.device, own=True)
-    if not form.size:
-        return full(cls, form_of(form.device, _INDEX, (0,)), 0)
-    mask = reshape(mask, (form.size,))
-    ranks = scan("add", mask, 0, dtypes.int32 if form.size < 1 << 31 else _INDEX)
-    count = int(peek(view(ranks, ranks._form.viewed(()), form.size - 1)))
-    found = allocate(cls, form_of(form.device, _INDEX, (count,)))
-    if count:
-        operands = [(value, value._form) for value in (iota(Value, form.size, form.device), ranks, mask)]
-        _put(span(found), Addressing(-1, (0,)), (form.size,), operands)
-    return found

@@ -77,6 +77,10 @@ def reshape(value: V, shape: Shape) -> V:
     return restrided(value, _reshaped, shape)
 
 
+def in_c_order(value: V) -> V:
+    return value if value._form.contiguous else copy(value, order=range(len(value._form.shape)))
+
+
 def span(value: V) -> V:
     """The stretch of its storage that a value lies in, as one flat block."""
     form = value._form

@@ -1,7 +1,5 @@
-"""The primitives of sorting. Only distinct 64-bit integers are ever sorted: a key above, and a position below."""
+"""The primitives of sorting and searching."""
 
-import ctypes
-from collections.abc import Callable
 from typing import Any
 
 import numpy
@@ -9,9 +7,9 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._compiler.builder import Tile
 from frit._primitives.elementwise import Elementwise
-from frit._primitives.form import Form
-from frit._primitives.library import Opaque
+from frit._primitives.dense import Dense
 from frit._primitives.node import Array, Operation
+from frit._runtime.device import Routine
 
 
 def _key_formula(number: Tile) -> Tile:
@@ -32,21 +30,15 @@ def _key(number: Any, out: Array, casting: Any) -> None:
 FLOAT_KEY = Elementwise("float_key", _key_formula, _key, 2)
 
 
-def _at(address: int, form: Form) -> Array:
-    return numpy.ndarray(form.shape, numpy.int64, memoryview((ctypes.c_char * form.nbytes).from_address(address)))
-
-
-class Sort(Opaque):
-    """(rows): contiguous rows of distinct int64. The result has the least of each in order, as many as it holds."""
+class Least(Dense):
+    """(rows): rows of distinct int64. The result has the least of each in order, as many as it holds."""
 
     name = "sort"
 
-    def routine(self, op: Operation) -> Callable[..., None]:
-        rows, result = op.form(0), op.result
-        if result.device.is_host:
-            return lambda source, target: self.evaluate(op, [_at(source, rows)], _at(target, result))
-        from frit._kernels.sorting import sort_routine  # The tile language is slow to import.
+    def kernels(self, op: Operation) -> Routine:
+        from frit._kernels.sorting import sort_routine
 
+        rows, result = op.form(0), op.result
         return sort_routine(result.device, rows.size // rows.shape[-1], rows.shape[-1], result.shape[-1])
 
     def work(self, op: Operation) -> int:
@@ -58,4 +50,40 @@ class Sort(Opaque):
         out.sort()
 
 
-SORT = Sort()
+class Sort(Least):
+    """(rows): a stable sort of real numbers.
+
+    The parameter says whether it descends, and at which bytes of the result the sorted numbers and their positions
+    start; None for what is not wanted. The CPU is only ever asked for the numbers, ascending.
+    """
+
+    def kernels(self, op: Operation) -> Routine:
+        from frit._kernels.radix_sort import radix_routine
+
+        rows = op.form(0)
+        return radix_routine(rows.device, rows.dtype, rows.size // rows.shape[-1], rows.shape[-1], *op.parameter)
+
+    def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
+        out[...] = operands[0]
+        out.sort()
+
+
+class Search(Dense):
+    """(sorted row, wanted): NumPy's `searchsorted`, for one dtype. The parameter is true for the right side."""
+
+    name = "search"
+
+    def kernels(self, op: Operation) -> Routine:
+        from frit._kernels.search import search_routine
+
+        row = op.form(0)
+        return search_routine(row.device, row.dtype, row.size, op.result.size, op.parameter)
+
+    def work(self, op: Operation) -> int:
+        return op.result.size * op.form(0).size.bit_length()
+
+    def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
+        out[...] = numpy.searchsorted(operands[0], operands[1], "right" if op.parameter else "left")
+
+
+LEAST, SORT, SEARCH = Least(), Sort(), Search()

@@ -146,6 +146,8 @@ class Assignment:
     def of(self, op: ir.Op) -> Layout:
         """The layout in which an operation takes its operands. An access that its family's suits ill has its own."""
         shape, step = op.operands[0].shape, _step(op, self._patterns)
+        if op.name == "tickets":  # Its meaning depends on which warp has which elements.
+            return self._blocked(shape, [])[0]
         layout, fastest = self._of_family(op, shape)
         ill_suited = fastest not in (None, step)
         if step and op.name == "store" and self._family(op) in self._multiplied:

@@ -33,9 +33,21 @@ class _Emitter:
         self.free_shared = place_buffers(kernel)
         self.writer = HoistingWriter()
         self.exchange = Exchange(self.writer, target.lanes)
+        self.arrays = self._place_arrays(kernel)
         self.registers = Registers(self.exchange)
         self.scalars = self.registers.scalars
         self.products = Products(self.registers, any(method.instruction == "wgmma" for method in self.methods.values()))
+
+    def _place_arrays(self, kernel: ir.Kernel) -> dict[ir.Op, int]:
+        """Where each `shared` array starts. They last through the kernel, beyond the buffers of products."""
+        starts, end = {}, max(self.free_shared.values(), default=0)
+        for op in kernel.body.walk():
+            if op.name == "shared":
+                assert isinstance(op.result.type, ir.Pointer)
+                starts[op], end = end, end + -(-op.attribute * op.result.type.element.itemsize // 16) * 16
+        if starts:
+            self.free_shared, self.exchange.shared_bytes = dict.fromkeys(self.free_shared, end), end
+        return starts
 
     def write(self, op: ir.Op) -> None:
         self.exchange.start = self.free_shared[op]
@@ -73,6 +85,15 @@ class _Emitter:
 
     def _atomic(self, op: ir.Op) -> None:
         accesses.atomic(op, self.registers, self.layouts.of(op), op.result in self.uses)
+
+    def _shared(self, op: ir.Op) -> None:
+        self.scalars[op.result] = f"(({c_syntax.memory_type(op.result.type)})(frit_shared() + {self.arrays[op]}))"
+
+    def _tickets(self, op: ir.Op) -> None:
+        layout = self.layouts.of(op)
+        operands = zip(*[self.registers.all(operand, layout) for operand in op.operands])
+        calls = [f"frit_ticket<{op.attribute}>({pointer}, {label})" for pointer, label in operands]
+        self.registers.define(op.result, layout, [self.writer.variable(op.result.type, call) for call in calls])
 
     def _reduce(self, op: ir.Op) -> None:
         layout = result = self.layouts.of(op)
@@ -166,7 +187,8 @@ def emit_cuda(kernel: ir.Kernel, target: Target) -> Source:
     for op in kernel.body.ops:
         emitter.write(op)
     threads = kernel.warps * target.lanes
-    head = f'extern "C" __global__ void __launch_bounds__({threads}) {kernel.name}(const Arguments arguments)'
+    bounds = f"{threads}, {kernel.resident}" if kernel.resident else threads
+    head = f'extern "C" __global__ void __launch_bounds__({bounds}) {kernel.name}(const Arguments arguments)'
     text = f"{c_syntax.arguments_struct(kernel)}{head} {{\n{emitter.writer.text()}\n}}\n"
     text = with_prelude(text, emitter.products.definitions.values())
     return Source(kernel.name, text, threads, emitter.exchange.shared_bytes)

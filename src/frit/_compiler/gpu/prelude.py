@@ -76,7 +76,26 @@ def _hypot(bits: int, real: str, f: str) -> str:
     return _plain(f"{real} frit_hypot_f{bits}({real} x, {real} y)", body)
 
 
+# A vote on each bit finds the lanes with the same label. The first of them takes tickets for all.
+_TICKET = f"""template <int BITS> {INLINE} int frit_ticket(int* counter, int label) {{
+  unsigned peers = 0xffffffffu;
+  _Pragma("unroll") for (int bit = 0; bit < BITS; bit++) peers &= frit_agreeing(label, 1 << bit);
+  const unsigned earlier = peers & ((1u << (threadIdx.x & 31)) - 1);
+  unsigned first = 0;
+  if (!earlier) first = atomicAdd(frit_global<int>(counter), __popc(peers));
+  return __shfl_sync(0xffffffffu, first, __ffs(peers) - 1) + __popc(earlier);
+}}
+"""
+_AGREEING = two_versions(
+    "unsigned frit_agreeing(int label, int bit)",
+    'unsigned r; asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; '
+    'vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }" : "=r"(r) : "r"(label), "r"(bit)); return r;',
+    "return __ballot_sync(0xffffffffu, label & bit) ^ (label & bit ? 0 : 0xffffffffu);",
+)
+
 _DEFINITIONS = {
+    "frit_ticket": _TICKET,
+    "frit_agreeing": _AGREEING,
     **{name: f"{INLINE} {text}\n" for name, text in c_syntax.HELPERS.items()},
     "frit_bits_f32": _plain("unsigned frit_bits_f32(float x)", "return __float_as_uint(x);"),
     "frit_from_bits_f32": _plain("float frit_from_bits_f32(unsigned u)", "return __uint_as_float(u);"),

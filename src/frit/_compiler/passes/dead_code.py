@@ -5,7 +5,7 @@ from frit._compiler import ir
 
 def _has_effect(op: ir.Op) -> bool:
     """An operation with no result and no body is there for its effect."""
-    return any(inner.name == "atomic" or not (inner.results or inner.regions) for inner in ir.Region(ops=[op]).walk())
+    return any(inner.name in ir.EFFECTS or not (inner.results or inner.regions) for inner in ir.Region(ops=[op]).walk())
 
 
 def remove_dead_code(kernel: ir.Kernel) -> None:

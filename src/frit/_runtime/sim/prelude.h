@@ -23,6 +23,12 @@ inline unsigned __shfl_xor_sync(unsigned mask, unsigned value, int lane_mask) {
     return __shfl_sync(mask, value, threadIdx.x ^ lane_mask);
 }
 
+inline unsigned __ballot_sync(unsigned mask, bool vote) {
+    unsigned votes = (unsigned)vote << (threadIdx.x & 31);
+    for (int lanes = 1; lanes < 32; lanes *= 2) votes |= __shfl_xor_sync(mask, votes, lanes);
+    return votes;
+}
+
 /* A card would move other types whole, while a conversion here would change them silently. */
 template <class T> void __shfl_sync(unsigned, T, int) = delete;
 template <class T> void __shfl_xor_sync(unsigned, T, int) = delete;
@@ -76,6 +82,9 @@ template <class T> T atomicCAS(T* pointer, T expected, T value) {
 inline void __threadfence() {}
 
 /* Bits */
+
+#define __popc __builtin_popcount
+#define __ffs __builtin_ffs
 
 #define FRIT_BITCAST(NAME, FROM, TO) \
     inline TO NAME(FROM value) { \

@@ -60,22 +60,26 @@ static void check_alignment(const void* pointer, unsigned long size, unsigned lo
         fail("an access of %lu bytes at address %p is not aligned to %lu", size, pointer, alignment);
 }
 
+static void check_shared(const void* pointer, unsigned long size, unsigned long alignment) {
+    unsigned long offset = (unsigned long)pointer - (unsigned long)shared;
+    if (offset > shared_bytes || size > shared_bytes - offset)
+        fail("an access of %lu bytes at address %p is outside shared memory (byte %ld of %lu)", size, pointer,
+             (long)offset, shared_bytes);
+    check_alignment(pointer, size, alignment);
+}
+
 static void check_global(const void* pointer, unsigned long size, unsigned long alignment) {
     unsigned long address = (unsigned long)pointer;
+    if (address - (unsigned long)shared < sizeof shared) { /* As on a card, a plain pointer may lead there. */
+        check_shared(pointer, size, alignment);
+        return;
+    }
     const struct Range* range = ranges;
     for (long count = range_count; count > 1; count -= count / 2)
         if (range[count / 2].start <= address) range += count / 2;
     if (address < range->start || address > range->end || size > range->end - address)
         fail("an access of %lu bytes at address %p is outside every live buffer (byte %ld of one that has %lu)", size,
              pointer, (long)(address - range->start), range->end - range->start);
-    check_alignment(pointer, size, alignment);
-}
-
-static void check_shared(const void* pointer, unsigned long size, unsigned long alignment) {
-    unsigned long offset = (unsigned long)pointer - (unsigned long)shared;
-    if (offset > shared_bytes || size > shared_bytes - offset)
-        fail("an access of %lu bytes at address %p is outside shared memory (byte %ld of %lu)", size, pointer,
-             (long)offset, shared_bytes);
     check_alignment(pointer, size, alignment);
 }
 

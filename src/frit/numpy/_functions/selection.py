@@ -9,9 +9,10 @@ from frit import _dtypes as dtypes
 from frit._graph.exchange import peek
 from frit._graph.value import Value
 from frit._ops import elementwise as ops
+from frit._ops.compaction import flat_nonzero
 from frit._ops.indexing import add_at, is_known_in_bounds, select, unravel
 from frit._ops.joining import stack
-from frit._ops.positions import flat_nonzero, gather
+from frit._ops.positions import gather
 from frit._ops.reduce import reduce
 from frit._runtime.device import lock
 from frit.numpy._arguments import along_axis

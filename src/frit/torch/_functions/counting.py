@@ -8,10 +8,11 @@ from frit import _dtypes as dtypes
 from frit._graph.value import Value, alias
 from frit._ops import sorting
 from frit._ops.along import take_along, take_slices
+from frit._ops.compaction import flat_nonzero
 from frit._ops.elementwise import cast, copy, full
 from frit._ops.fused import fused
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import flat_nonzero, iota, scatter
+from frit._ops.positions import iota, scatter
 from frit._ops.reduce import reduce, scan
 from frit._primitives.form import form_of
 from frit.torch._arguments import axis_of, require_tensor, same_device

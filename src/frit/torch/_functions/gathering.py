@@ -4,8 +4,8 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
-from frit._ops import positions
 from frit._ops.along import take_along, take_slices
+from frit._ops.compaction import flat_nonzero
 from frit._ops.elementwise import cast
 from frit._ops.indexing import unravel
 from frit._ops.views import reshape
@@ -103,7 +103,7 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
 @method()
 @function(out=True)
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
-    found = positions.flat_nonzero(cast(atleast_1d(alias(Tensor, input)), dtypes.bool_))
+    found = flat_nonzero(cast(atleast_1d(alias(Tensor, input)), dtypes.bool_))
     columns = unravel(found, input._form.shape) if found._form.size else [found] * (input.ndim or 1)
     table = stack(columns).t()
     return table.unbind(1) if as_tuple else table if input.ndim else table[:, :0]
