@@ -9,7 +9,7 @@ import joblib
 import numpy
 import pytest
 from engine.support import counting
-from engines import using
+from engines import environment, using
 
 import frit.cupy as cp
 import frit.numpy as np
@@ -94,9 +94,22 @@ def test_the_standards_namespace(quick):
     x = cp.ones(2)
     info = cp.__array_namespace_info__()
     assert x.__array_namespace__() is x.__array_namespace__(api_version="2023.12") is cp
-    assert x.to_device(x.device) is x and info.devices() == (x.device,) == (info.default_device(),)
+    assert x.to_device(x.device) is x and info.devices() == [x.device] == [info.default_device()]
     assert info.default_dtypes(device=x.device)["indexing"] == cp.int64
     assert list(info.dtypes(kind="real floating")) == ["float32", "float64"]
     for refused in lambda: x.__array_namespace__(api_version="1.0"), lambda: x.to_device("cpu"):
         with pytest.raises(ValueError):
             refused()
+
+
+@pytest.mark.parametrize(
+    "imports", ["import dask.array, frit.cupy", "from frit.cupy import ndarray; import dask.array"]
+)
+def test_dask_knows_the_arrays_whichever_is_imported_first(imports):
+    script = f"""{imports}
+import frit.cupy as cp
+x = cp.ones(1000)
+assert dask.sizeof.sizeof(x) == x.nbytes
+assert float((dask.array.from_array(x, 500) + x).var().compute()) == 0
+"""
+    subprocess.run([sys.executable, "-c", script], env=environment("never"), check=True)

@@ -11,6 +11,7 @@ from frit._ops.elementwise import assign
 from frit._primitives.node import Array
 from frit._runtime.devices import default_device
 from frit.cupy._cuda import Device, Stream, number_of
+from frit.cupy._dask import Unmistakable, introduce
 from frit.numpy._array import BaseArray, equip
 from frit.numpy._door import Door, overrides
 from frit.numpy._functions.creation import empty
@@ -31,7 +32,7 @@ def _require_only_stream(stream: Any) -> None:
         raise TypeError(f"expected a cupy.cuda.Stream, got {type(stream).__name__}")
 
 
-class ndarray(BaseArray):
+class ndarray(BaseArray, metaclass=Unmistakable):
     __slots__ = ()
     __module__ = "frit.cupy"
     __array_priority__ = 100
@@ -131,4 +132,5 @@ def get_array_module(*args: Any) -> Any:
 DOOR = Door("cupy", ndarray, is_numpy=False, device_label=Device)
 _empty = published(DOOR, "ndarray", numpy.empty, Native(empty, always=True))
 equip(DOOR, _METHODS.split())
+introduce(ndarray)
 mgrid, ogrid, r_, c_ = subscripted(DOOR)

@@ -18,8 +18,8 @@ class __array_namespace_info__:
     def default_device(self) -> Any:
         return DOOR.device_label()
 
-    def devices(self) -> tuple[Any, ...]:
-        return (self.default_device(),)
+    def devices(self) -> list[Any]:
+        return [self.default_device()]
 
     def default_dtypes(self, *, device: Any = None) -> Any:
         DOOR.require_device(device)
