@@ -24,7 +24,8 @@ test: .venv/installed-test .venv/liger
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto
+	$(BIN)/python -m compileall -q src  # for the many child processes, even where Python writes no bytecode itself
+	$(BIN)/pytest -n auto --dist worksteal
 
 # The stem is the name of an extra in pyproject.toml.
 .venv/installed-%: pyproject.toml | $(BIN)/pip

@@ -102,8 +102,9 @@ def find_mistake(losses, expected, tolerance):
 
 def time_imports(timeout):
     """The best of three, since the first also fills the disk cache and writes bytecode."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     return {
-        module: min(run_python(["-c", TIME_IMPORT.format(module)], timeout) for _ in range(3))
+        module: min(run_python(["-c", TIME_IMPORT.format(module)], timeout, environment) for _ in range(3))
         for module in ("frit.torch", "torch")
     }
 
