@@ -9,6 +9,7 @@ from engines import using
 
 import frit
 import frit.numpy as np
+from frit._fusion.holding import Settlement
 from frit._records import counts
 from frit._runtime.devices import default_device
 
@@ -62,6 +63,19 @@ def test_an_interrupted_write_leaves_held_values_right(compiled, interrupt_after
     a[0] = 7
     assert doubled.tolist() == [2] * 100
     assert a[[0, 1, 100]].tolist() == [7, 2, 1]
+
+
+def test_an_interrupted_plan_does_not_repeat_products_whose_inputs_are_gone(compiled, monkeypatch):
+    def interrupt(*arguments):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    ones = computed(numpy.ones((16, 16), "float32"))
+    product = (ones + 1) @ ones @ ones @ ones
+    monkeypatch.setattr(Settlement, "apply", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        frit.eval(product)
+    assert product[0, 0] == 2 * 16**3
 
 
 def test_a_result_may_replace_an_input_that_its_sibling_still_reads(compiled):

@@ -56,7 +56,8 @@ class Issuer:
             task: (kernel, call.programs, layout.pack, self._arguments_of(task))
             for (task, call), kernel, (_, layout) in zip(calls.items(), kernels, sources)
         }
-        self.singly = self._issues = [self._issue_of(task) for task in tasks]
+        self.singly = [self._issue_of(task) for task in tasks]
+        self._issues = list(enumerate(self.singly))  # each with the place of its first task
         self._runs = self._captures_made = 0
         are_quick = len(tasks) >= CAPTURE_FROM_TASKS and sum(task.nbytes for task in tasks) < QUICK_BYTES * len(tasks)
         self._may_capture = are_quick and len(calls) < len(tasks) and device.can_capture
@@ -119,11 +120,13 @@ class Issuer:
             [(kernel, programs, pack(*pick(numbers))) for kernel, programs, pack, pick in launches]
         )
 
-    def _with_replays(self) -> list[Issue]:
-        issues: list[Issue] = []
-        for is_kernel, run in groupby(zip(self._tasks, self.singly), lambda pair: pair[0].call is not None):
-            tasks, each = zip(*run)
-            issues += [self._replay_of(tasks)] if is_kernel and len(tasks) >= REPLAY_FROM_KERNELS else each
+    def _with_replays(self) -> list[tuple[int, Issue]]:
+        issues: list[tuple[int, Issue]] = []
+        for is_kernel, run in groupby(enumerate(self.singly), lambda pair: self._tasks[pair[0]].call is not None):
+            each = list(run)
+            if is_kernel and len(each) >= REPLAY_FROM_KERNELS:
+                each = [(each[0][0], self._replay_of([self._tasks[place] for place, _ in each]))]
+            issues += each
         return issues
 
     def complete(self, numbers: list[Any]) -> None:
@@ -159,19 +162,19 @@ class Issuer:
         if self._runs == REPLAY_AFTER_RUNS and not self._device.is_host:
             self._issues = self._with_replays()
         captured = self._captured(numbers) if self._may_capture else None
-        device, before, is_whole = self._device, self._device.launched, False
+        device, before, reached = self._device, self._device.launched, 0
         try:
             if captured is not None and captured.is_ready():
-                is_whole = True
+                reached = len(self._tasks)
                 captured.launch()
             else:
-                for issue in self._issues:
+                for reached, issue in self._issues:  # noqa: B007
                     issue(numbers)
             settle()
         except BaseException as error:
             if device.launched > before and not isinstance(error, RuntimeError | MemoryError):
-                if not is_whole:
+                if reached < len(self._tasks):  # Only the latest library call is sure to have its inputs still.
                     kernels = [place for place, task in enumerate(self._tasks) if task.call]
-                    self._issue_from(kernels[device.launched - before - 1] + 1, numbers)
+                    self._issue_from(max(kernels[device.launched - before - 1] + 1, reached), numbers)
                 settle()
             raise
