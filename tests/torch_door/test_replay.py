@@ -28,6 +28,17 @@ def with_a_changing_number(torch, x, w, turn):
     return chain(torch, x * (1 + turn // 4), w, turn) * (0.5 if turn < 5 else -2.0)
 
 
+def with_new_numbers_in_each_turn(torch, x, w, turn):
+    return chain(torch, (turn + 0.5) / (x + 2), w / (turn + 2), turn) * (turn - 4)
+
+
+def with_weights_edited_after_use(torch, x, w, turn):
+    loss = chain(torch, x, w, turn)
+    if turn > 3:
+        w.data.mul_(2)
+    return loss
+
+
 def with_a_hook(torch, x, w, turn):
     y = (x * 2).sin() @ w
     if turn == 4:
@@ -54,7 +65,17 @@ def gradients(torch, device, loss_of):
 
 
 @pytest.mark.parametrize(
-    "loss_of", [chain, with_slices, with_a_changing_number, with_a_hook, with_changing_aliases, with_indices]
+    "loss_of",
+    [
+        chain,
+        with_slices,
+        with_a_changing_number,
+        with_new_numbers_in_each_turn,
+        with_weights_edited_after_use,
+        with_a_hook,
+        with_changing_aliases,
+        with_indices,
+    ],
 )
 def test_gradients_stay_right(quick, loss_of):
     with on_device(quick) as device:
@@ -75,6 +96,17 @@ def test_no_rule_runs_and_no_bit_changes(quick, monkeypatch):
     results = [turn() for _ in range(TURNS)]
     monkeypatch.delattr(Applied, "backward")
     assert all(result == turn() for result in results)
+
+
+def test_a_changing_weight_of_the_loss_is_replayed_too(quick, monkeypatch):
+    def turn(weight):
+        x, w = leaves()
+        (chain(frit.torch, x, w, 0) * weight).backward()
+        return x.grad
+
+    first, *_ = [turn(2**power) for power in range(TURNS)]
+    monkeypatch.delattr(Applied, "backward")
+    assert turn(0.25).tolist() == (first / 4).tolist()
 
 
 def test_each_turn_sees_its_own_dropout(quick):

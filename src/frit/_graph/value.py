@@ -17,13 +17,15 @@ class Storage:
     """`loans` has a test for each foreign view of the buffer, which says whether that view may still be alive.
 
     `version` counts the changes that make a value saved for a gradient stale, and `history` the writes on the tape.
+    Once it `is_edited` by a change that is meant to go uncounted, gradients use whatever it holds by then.
     """
 
-    __slots__ = ("history", "loans", "nbytes", "node", "version")
+    __slots__ = ("history", "is_edited", "loans", "nbytes", "node", "version")
 
     def __init__(self, node: Node, nbytes: int) -> None:
         self.node, self.nbytes = node, nbytes
         self.version = self.history = 0
+        self.is_edited = False
         self.loans: list[Callable[[], object]] = []
 
     def is_lent(self) -> bool:

@@ -26,6 +26,9 @@ class Argument:
 
     position: int
 
+    def conjugate(self) -> "Argument":
+        return self
+
 
 @dataclass(eq=False)
 class Template:

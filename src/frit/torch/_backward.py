@@ -6,11 +6,13 @@ from typing import Any
 
 from frit._graph.budget import budget
 from frit._graph.evaluate import evaluate, evaluate_but_widening
+from frit._graph.faults import raise_faults, unchecked
 from frit._graph.value import Value
 from frit._ops.autograd import backward as engine
 from frit._ops.autograd.tape import Origin, origin_of, switched
 from frit._ops.elementwise import full
 from frit._ops.operand import Operand
+from frit._runtime.device import lock
 from frit.torch import _tensor_hooks
 from frit.torch._arguments import require_tensor, same_device
 from frit.torch._gradient import accumulate, own
@@ -80,7 +82,11 @@ def backward(
     outputs = _listed(tensors)
     receivers = None if inputs is None else dict(zip(_origins(inputs := _listed(inputs)), inputs))
     seeds = _seeds(outputs, grad_tensors)
-    if budget.library_calls:  # The device can get on with the forward pass meanwhile.
+    if unchecked and seeds and (device := seeds[0][0].form.device).is_host:
+        with lock:  # Where it costs no wait, a bad index stops the step before it has changed anything.
+            evaluate(outputs)
+            raise_faults(device)
+    elif budget.library_calls:  # The device can get on with the forward pass meanwhile.
         evaluate(outputs)
     found = _run(seeds, receivers, retain_graph, create_graph)
     totals, heard = [], []

@@ -36,10 +36,18 @@ def require_changeable(target: Tensor, repeats: bool = False) -> None:
             )
 
 
+def counts_versions(tensor: Tensor) -> bool:
+    """For a tensor that has a storage."""
+    return tensor._counts_versions and getattr(tensor._base, "_counts_versions", True)
+
+
 def note_change(target: Tensor) -> None:
     """Follows every write. A tensor that has no storage yet has never been saved."""
-    if target._node is None and target._counts_versions and getattr(target._base, "_counts_versions", True):
-        target._storage.version += 1
+    if target._node is None:
+        if counts_versions(target):
+            target._storage.version += 1
+        else:
+            target._storage.is_edited = True
 
 
 def put(target: Tensor, result: Value) -> Tensor:

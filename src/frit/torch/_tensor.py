@@ -40,7 +40,7 @@ class Size(tuple[int, ...]):
 
 
 class Tensor(Value):
-    __slots__ = ("__dict__", "_leaf")  # The second keeps a leaf's hooks while it needs no gradient.
+    __slots__ = ("__dict__", "_leaf")  # The second keeps a leaf's place on the tape while it needs no gradient.
     __module__ = "frit.torch"
     __array_priority__ = 1000  # so that NumPy's operators leave the work to it
     __hash__ = object.__hash__
@@ -95,9 +95,9 @@ class Tensor(Value):
         if wanted and self._form.dtype.kind not in "fc":
             raise RuntimeError("only Tensors of floating point and complex dtype can require gradients")
         if wanted and not self.requires_grad:
-            leaf, earlier = start_tracking(self), getattr(self, "_leaf", None)
-            if earlier is not None:
-                leaf.hooks, leaf.listeners = earlier.hooks, earlier.listeners
+            start_tracking(self)
+            if (earlier := getattr(self, "_leaf", None)) is not None:
+                self._origin, earlier.form = earlier, self._form
         elif self.requires_grad and not wanted:
             self._leaf, self._origin = self._origin, None
 

@@ -149,10 +149,29 @@ def threads_have_their_own_mode(torch, a):
         return pool.submit(lambda: a * 2).result(), a * 2
 
 
+def a_bad_index_leaves_no_gradient(F, leaf, ints):
+    table = leaf(3, 2)
+    try:
+        F.embedding(ints(3, 4) + 3, table).sum().backward()
+    except IndexError:
+        return "raised", table.grad
+
+
 ROWS = [
     *rows(MODES, generators_switch_only_their_own_code, threads_have_their_own_mode),
     *rows(NODES, HOOKS, grad=False, layout=False),
     *rows(PASSES, FUNCTIONAL, layout=False),
+    *rows(
+        """
+        x = leaf(3); y = (x * x).sum(); x.requires_grad_(False).requires_grad_(); y.backward(); x.grad
+        x = leaf(3); y = (x * x).sum(); x.requires_grad_(False); y.backward(); x.grad
+        x = leaf(3); y = (x * x).sum(); x.data.add_(1); y.backward(); x.grad
+        x = leaf(3); y = (x * x).sum(); x.data[1:].detach().zero_(); y.backward(); x.grad
+        x = leaf(3, 4); y = x.sigmoid(); y.data.masked_fill_(mask(3, 4), 0); y.sum().backward(); x.grad
+        """,
+        grad=False,
+    ),
+    *rows(a_bad_index_leaves_no_gradient, grad=False, cpu=True),
     *rows(CHECKS, dtypes=("float64",), grad=False),
     *rows("torch.autograd.gradcheck(lambda x: (x * x, x.abs()), leaf(2))", dtypes=("complex128",), grad=False),
     *rows(ERRORS, raises=True, grad=False),

@@ -182,6 +182,8 @@ _OTHERS: dict[str, tuple[Rule | None, ...]] = {
 
 for _name, _rules in _ANALYTIC.items():
     define(_name, *map(_analytic, _rules))
+for _name in ("multiply", "divide"):  # so that a loss whose weights change in each step is still replayed
+    ELEMENTWISE[UFUNCS[_name]].takes_any_float = True
 for _name, _others in _OTHERS.items():
     define(_name, *_others)
 for _exponent, _primitive in POWERS.items():

@@ -20,7 +20,7 @@ from frit._ops.autograd.rules import Applied
 from frit._ops.autograd.tape import Origin, Saved, Varying, Viewed
 from frit._ops.operand import Operand
 from frit._ops.stand_ins import sources_first, stand_in, tracing
-from frit._primitives.composite import NoData
+from frit._primitives.composite import Argument, NoData
 from frit._primitives.form import Form, form_of
 from frit._primitives.movement import CHECK
 from frit._primitives.node import Node, Operation
@@ -30,7 +30,7 @@ SHORTEST, LONGEST = 8, 512  # origins
 SIGHTINGS = 3  # A program whose shapes keep changing is better off with the small graphs that cuts give it.
 MOST_BYTES = 1 << 30  # of a stretch's values: what it saved is freed only when all of it has run
 NODES_STARTED = 32  # This many are worth a graph of their own.
-_PLACED = (Node, Varying)
+_PLACED = (Node, Varying, Argument)
 
 
 class _Gift(NamedTuple):
@@ -44,7 +44,7 @@ class _Gift(NamedTuple):
 
 
 class _Script(NamedTuple):
-    """It works on a list: the given nodes and numbers, then its own numbers, then the nodes that it makes."""
+    """It works on a list: the stretch's nodes and floats, then its own numbers, then the nodes that it makes."""
 
     numbers: list[Any]
     steps: list[tuple[Operation, Callable[[list[Any]], Any], Any]]  # with what picks the inputs, and the offsets
@@ -55,7 +55,7 @@ _known: Memo[tuple[Any, ...], _Script | int | None] = Memo(256)  # or the count 
 _untraceable: Memo[tuple[Any, Form], bool] = Memo(1024)  # origins that need data at once, by their recipe and form
 
 
-def _describe(origin: Any, total: Value | None, key: list[Any], nodes: dict[Any, int]) -> bool:
+def _describe(origin: Any, total: Value | None, key: list[Any], nodes: dict[Any, int], floats: list[float]) -> bool:
     """Adds all that the origin's rules can see. False if they must really run."""
     if type(origin) is Viewed:
         key += (Viewed, origin.parent, origin.shift)
@@ -65,11 +65,19 @@ def _describe(origin: Any, total: Value | None, key: list[Any], nodes: dict[Any,
         key.append(origin.recipe)
         for each in origin.kept:
             if type(each) is Saved:
-                if each.storage.version != each.version or each.storage.loans:
+                storage = each.storage
+                if (
+                    storage.version != each.version
+                    or storage.loans
+                    or (storage.is_edited and storage.node is not each.node)
+                ):
                     return False
                 key += (each.form, each.offset, nodes.setdefault(each.node, len(nodes)))
             elif type(each) is Varying:
                 key.append((Varying, nodes.setdefault(each, len(nodes))))
+            elif type(each) is float and origin.recipe.takes_any_float:
+                key.append(float)
+                floats.append(each)
             elif type(each) is list or hasattr(each, "restored"):
                 return False
             else:
@@ -88,19 +96,20 @@ class Stretch:
         self.members: list[Any] = []
         self.places: dict[Origin, int] = {}  # of the members and of their inputs
         self.nodes: dict[Any, int] = {}  # the places of the given nodes, and of the varying numbers
+        self.floats: list[float] = []  # those that are no part of the key, in the members' order
         self.key: list[Any] = []
         members, places, nodes, key, totals = self.members, self.places, self.nodes, self.key, state.totals
         frontier = [entry for entry in state.queue if entry[1].inputs]
         heapify(frontier)
-        nbytes = 0
+        nbytes, floats = 0, self.floats
         while frontier and len(members) < LONGEST and nbytes < MOST_BYTES:
             origin: Any = heappop(frontier)[1]
-            kind, length, count = type(origin), len(key), len(nodes)
+            kind, length, count, float_count = type(origin), len(key), len(nodes), len(floats)
             if (kind is not Applied and kind is not Viewed) or origin.hooks or origin in state.pieces:
                 break
             needs_data = (origin.recipe if kind is Applied else kind, origin.form) in _untraceable
-            if needs_data or not _describe(origin, totals.get(origin), key, nodes):
-                del key[length:]
+            if needs_data or not _describe(origin, totals.get(origin), key, nodes, floats):
+                del key[length:], floats[float_count:]
                 while len(nodes) > count:
                     nodes.popitem()
                 break
@@ -163,22 +172,31 @@ def _script(given: list[Any], gifts: list[tuple[int, Value | Piece]]) -> _Script
 def _traced(stretch: Stretch, totals: dict[Origin, Any]) -> _Script | None:
     """Raises NoData, once it has noted the origin that needs some."""
     doubles: dict[Node, Node] = {}
+    arguments: list[Argument] = []
 
     def double(node: Node, form: Form, offset: int) -> Operand:
         if node not in doubles:
             doubles[node] = stand_in(form_of(form.device, dtypes.uint8, (node.nbytes,)))
         return stored(Operand, form, Storage(doubles[node], node.nbytes), offset, None, False)
 
+    def kept_by_twin(origin: Applied, each: Any) -> Any:
+        if type(each) is float and origin.recipe.takes_any_float:
+            arguments.append(Argument(len(arguments)))
+            return arguments[-1]
+        return Saved(double(each.node, each.form, each.offset), None) if type(each) is Saved else each
+
+    kept = {
+        origin: [kept_by_twin(origin, each) for each in origin.kept]
+        for origin in stretch.members
+        if type(origin) is Applied
+    }
     state, members = _Rehearsal(), set(stretch.members)
     twins: dict[Any, Any] = {origin: Origin(origin.form, ()) for origin in stretch.places if origin not in members}
     for origin in reversed(stretch.members):
         twin = twins[origin] = copy(origin)
         twin.inputs = [twins.get(source) for source in origin.inputs]
-        if type(origin) is Applied:
-            twin.kept = [
-                Saved(double(each.node, each.form, each.offset), None) if type(each) is Saved else each
-                for each in origin.kept
-            ]
+        if origin in kept:
+            twin.kept = kept[origin]
         if (total := totals.get(origin)) is not None:
             state.add(twin, double(locate(total)[0], total._form, locate(total)[1]))
     while state.queue:
@@ -189,14 +207,13 @@ def _traced(stretch: Stretch, totals: dict[Origin, Any]) -> _Script | None:
             _untraceable.keep((getattr(twin, "recipe", Viewed), twin.form), True)
             raise
     places = {twins[origin]: place for origin, place in stretch.places.items()}
-    return _script(
-        [doubles.get(node, node) for node in stretch.nodes], [(places[twin], gift) for twin, gift in state.gifts]
-    )
+    given = [*(doubles.get(node, node) for node in stretch.nodes), *arguments]
+    return _script(given, [(places[twin], gift) for twin, gift in state.gifts])
 
 
 def _perform(script: _Script, stretch: Stretch, state: Pass) -> list[Node]:
     """Gives the nodes of the gifts."""
-    known: list[Any] = [*stretch.nodes, *script.numbers]
+    known: list[Any] = [*stretch.nodes, *stretch.floats, *script.numbers]
     for op, pick, offsets in script.steps:
         node = Node()
         node.op, node.inputs, node.offsets = op, pick(known), offsets

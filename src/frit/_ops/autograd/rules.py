@@ -37,6 +37,7 @@ class _Recipe:
     kept: list[tuple[int, bool]]  # a position among the arguments and the result, and whether its form is enough
     rules: list[tuple[_Rule, list[int]]]  # each with where its parameters are in (gradient, needed, *kept)
     untracked: list[int]  # the positions of tracked arguments that have no rule
+    takes_any_float: bool
 
 
 class Applied(Origin):
@@ -78,6 +79,8 @@ class Applied(Origin):
 class Gradients:
     """The rules of one operation. An argument that has none is a constant."""
 
+    takes_any_float = False  # whether the rules would do with an Argument in the place of a float
+
     def __init__(self, name: str, parameters: Sequence[str]) -> None:
         self.name, self.parameters = name, tuple(parameters)
         self._rules: list[_Rule] = []
@@ -99,7 +102,8 @@ class Gradients:
         kept = [(known.index(name), False) if name in known else (known.index(name[:-5]), True) for name in names[2:]]
         covered = {position for rule in rules for position in rule.positions}
         untracked = [position for position in range(len(absent)) if position not in covered and not absent[position]]
-        return _Recipe(self.name, kept, [(rule, list(map(names.index, rule.wants))) for rule in rules], untracked)
+        placed = [(rule, list(map(names.index, rule.wants))) for rule in rules]
+        return _Recipe(self.name, kept, placed, untracked, self.takes_any_float)
 
     def origin(self, result: Value, arguments: Sequence[Any], origins: list[Origin | None]) -> Origin | None:
         absent = tuple([each is None for each in origins])

@@ -177,8 +177,9 @@ class Saved:
     def restored(self, cls: type[V]) -> V:
         if self.storage.version != self.version:
             raise self.stale_error()
-        storage = Storage(self.node, self.storage.nbytes)
-        storage.loans = self.storage.loans if self.node is self.storage.node else []
+        node = self.storage.node if self.storage.is_edited else self.node
+        storage = Storage(node, self.storage.nbytes)
+        storage.loans = self.storage.loans if node is self.storage.node else []
         value = stored(cls, self.form, storage, self.offset, None, False)
         value._origin = self.origin
         return value

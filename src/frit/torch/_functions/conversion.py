@@ -15,7 +15,7 @@ from frit._runtime.device import Device
 from frit.torch._arguments import broadcast_shape, require_tensor
 from frit.torch._device import open_device
 from frit.torch._dtype import dtype, element_of
-from frit.torch._inplace import note_change, require_changeable
+from frit.torch._inplace import counts_versions, note_change, require_changeable
 from frit.torch._layout import contiguous_format, order_of, preserve_format
 from frit.torch._promotion import NUMBERS
 from frit.torch._registry import method, operation
@@ -108,7 +108,10 @@ def clone(input: Tensor, *, memory_format: Any = None) -> Tensor:
 
 @operation(out=False)
 def detach(input: Tensor) -> Tensor:
-    return alias(Tensor, input)
+    detached = alias(Tensor, input)
+    if not counts_versions(input):
+        detached._counts_versions = False
+    return detached
 
 
 def assignable(target: Tensor, source: Any) -> Any:
