@@ -44,8 +44,8 @@ CHOOSING = """
     np.piecewise(a, [m, ~m], [lambda x: x * x, 1]), np.piecewise(v, k, [1, lambda x: x + x]), np.piecewise(a, [m], [lambda x, y: x + y], True), np.piecewise(n, [m], [abs]), np.piecewise(z, True, [1])
     np.piecewise(a, [m], [1, 2, 3])
     np.put(a, [0, -1, 5], v[:2]), np.put(a.T, i, w), np.put(v, i * 3, w, "wrap"), np.put(f, i * 30, 1, mode="clip"), q[1:].put(j, z), np.put(v, [], []), np.put(v, 1, [1, 0]), np.put(z, 0, 1)
-    np.put(v, [4], 1)
-    np.put(a.T, [-13], 1)
+    np.put(v, [4], 1); v
+    np.put(a.T, [-13], 1); a
     np.put(e, 0, 1)
     np.put(v, i * 1.0, 1)
     np.putmask(a, m, b), np.putmask(a.T, m, v[:3]), np.putmask(v, k, 1), np.putmask(n, n != n, z), np.putmask(v, i, [1, 0]), np.putmask(a[1:], m[1:], a[:2] * 1), np.putmask(e, e, 1)
@@ -53,7 +53,7 @@ CHOOSING = """
     np.putmask(v, k, i * 0.5)
     np.put_along_axis(a, i[None], v, 0), np.put_along_axis(a.T, i[:, None], 1, -1), np.put_along_axis(a, i[1:], z, None), np.put_along_axis(t, j[:, None], n[:, :2], 2)
     np.put_along_axis(a, i, 1, 0)
-    np.put_along_axis(a, i[None] + 1, 1, 0)
+    np.put_along_axis(a, i[None] + 1, 1, 0); a
     np.fill_diagonal(a, 1), np.fill_diagonal(q.T, v), np.fill_diagonal(q, w[:3]), np.fill_diagonal(t.reshape(8, 3), v, True), np.fill_diagonal(t[:, :2, :2], z), np.fill_diagonal(e, 1), np.fill_diagonal(a.T, [1, 0])
     np.fill_diagonal(v, 1)
     np.fill_diagonal(t, 1)
@@ -107,13 +107,13 @@ METHODS = """
     np.negative.reduce(a)
     np.divmod.accumulate(a)
     np.sin.outer(v, w)
-    np.maximum.reduceat(n.real, [0, 2, 1, 1], 1), np.minimum.reduceat(f, abs(j[0])), np.logical_or.reduceat(a, [1]), np.add.reduceat(i, abs(i)), np.subtract.reduceat(i, [0, 3]), np.maximum.reduceat(v, []), np.maximum.reduceat(v, abs(i), out=w)
+    np.maximum.reduceat(n.real, [0, 2, 1, 1], 1), np.minimum.reduceat(f, abs(j[0])).copy(), np.logical_or.reduceat(a, [1]), np.add.reduceat(i, abs(i)), np.subtract.reduceat(i, [0, 3]), np.maximum.reduceat(v, []), np.maximum.reduceat(v, abs(i), out=w)
     np.add.reduceat(v, [4])
     np.add.reduceat(v, i)
     np.add.reduceat(v, j)
     np.maximum.at(v, i, w), np.minimum.at(a, (i, i), z), np.bitwise_xor.at(a, i, v), np.negative.at(v, i), np.add.at(a, np.s_[1:], v), np.add.at(v, 1, True), np.logical_and.at(a, m, False), np.fmax.at(a.T, i, n[0, :3]), np.maximum.at(v, [], 1)
     np.subtract.at(i, [0, 0, 1], [1, 2, 3]), np.add.at(i, [0, 0], 1.5), np.power.at(i, [0, 0], 2), np.floor_divide.at(i, [2, 2], -2)
-    np.maximum.at(v, [4], 1)
+    np.maximum.at(v, [4], 1); v
     np.maximum.at(v, i)
     np.negative.at(v, i, 1)
     np.ldexp.outer(v, i), np.divmod.outer(v, w), np.maximum.accumulate(a, (1,)), a.max(0, initial=z)
@@ -163,5 +163,5 @@ SKIPPED = {
     r"gradient": ["bool"],
     r"i0\(f": ["float16"],  # NumPy overflows on the way.
 }
-NUMPY_ONLY = r"block|unstack|byteswap|[gs]etfield|spacing|geomspace"
+NUMPY_ONLY = r"block|byteswap|[gs]etfield|spacing|geomspace"
 REFUSED = r"as_strided|byteswap|[gs]etfield|vectorize"

@@ -260,7 +260,6 @@ ESCAPES = [
     lambda x: pickle.loads(pickle.dumps(x)).sum(),
     lambda x: x.view("int64").view(float).sum(),
     lambda x: np.arange(x[0]).sum(),
-    lambda x: np.linalg.det(np.diag(x)),
     lambda x: np.vectorize(math.sin)(x).sum(),
     lambda x: np.random.default_rng(0).normal(x).sum(),
     lambda x: frit.cupy.asarray(x).sum(),

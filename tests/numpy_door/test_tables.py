@@ -6,14 +6,12 @@ import random
 import numpy
 import pytest
 from engines import using
-from numpy_door import tables
 from numpy_door.collected import LINES
-from numpy_door.oracle import DTYPES, assert_values, cases, check, fallback, lines, run
+from numpy_door.oracle import DTYPES, assert_values, check, fallback, run
 
 import frit.numpy
 
 HALVES = ("float16", "bfloat16")
-ULPS = {line.text: line.ulps for line in LINES}
 
 
 @pytest.fixture(autouse=True)
@@ -42,13 +40,12 @@ if "FRIT_TEST_DTYPES" in os.environ:  # A list such as "float32,int8". It costs 
         check_line(line, compiled, os.environ["FRIT_TEST_DTYPES"].split(","))
 
 
-@pytest.mark.parametrize("table", ["INDEXING", "FOLDS", "SUMS", "ROUNDED"])
-def test_shortcuts_for_small_arrays(table):
+@pytest.mark.parametrize("line", LINES, ids=str)
+def test_shortcuts_for_small_arrays(line):
     with using("auto"):
-        for line in lines(getattr(tables, table)):
-            for case in cases(line):
-                for dtype in ("float32", "int8"):
-                    check(frit.numpy, case, dtype, ULPS[line])
+        for case in line.cases:
+            for dtype in filter(("float32", "int8").__contains__, line.dtypes_for(case)):
+                check(frit.numpy, case, dtype, line.ulps)
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -178,7 +178,7 @@ def _traced(function: Callable[..., Any], arrays: list[Any]) -> list[Any]:
 
 
 class vectorize(numpy.vectorize):
-    __module__ = "frit.cupy"
+    __module__ = "frit.cupy"  # type: ignore[assignment]
 
     def _on_device(self, args: tuple[Any, ...]) -> Any:
         arrays = list(map(DOOR.convert, args))

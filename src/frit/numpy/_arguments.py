@@ -1,6 +1,7 @@
 """Reads the arguments that many functions share: shapes, axes, orders and masks."""
 
 from collections.abc import Sequence
+from functools import cache
 from operator import index
 from typing import Any
 
@@ -14,6 +15,7 @@ from frit._ops.autograd.tape import is_tracked
 from frit._ops.elements import at_hand
 from frit._ops.elementwise import cast, result_order
 from frit._ops.positions import checked
+from frit._ops.reduce import reduce
 from frit._ops.views import reshape
 from frit._primitives.form import Form, Shape
 from frit.numpy._door import Door, dtype_of, require_cast
@@ -128,3 +130,14 @@ def bounded(integers: Any, least: int, greatest: int, complaint: Complaint) -> A
 def suits_numpy(*arrays: Any) -> bool:
     """For work that NumPy's own loop does best: whether it can run on the arrays' memory, with no gradient to lose."""
     return all(array._form.device.is_host and not is_tracked(array) for array in arrays)
+
+
+def zero_unless(is_wrong: Any, message: str) -> Any:
+    """An int64 0, which raises ValueError when it is computed if any of the booleans is true."""
+    verdict = reduce("bitwise_or", is_wrong, range(len(is_wrong._form.shape)), dtypes.bool_)
+    return checked(verdict, 0, 0, _value_error(message))
+
+
+@cache
+def _value_error(message: str) -> Complaint:
+    return lambda *_: ValueError(message)

@@ -60,7 +60,7 @@ class broadcast(metaclass=_AcceptsNumPys):
 class vectorize(numpy.vectorize):
     """NumPy promises a call of the Python function for each element, so those are read on the host."""
 
-    __module__ = "frit.numpy"
+    __module__ = "frit.numpy"  # type: ignore[assignment]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return on_host(DOOR, super().__call__, args, kwargs)

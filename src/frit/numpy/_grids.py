@@ -65,7 +65,7 @@ def subscripted(door: Door) -> list[_Subscripted]:
 
     def joined(name: str, layout: tuple[int, int, int]) -> Function:
         real = getattr(numpy, name).__getitem__
-        version = published(door, name, real, Native(partial(_joined, layout)))
+        version = published(door, name, real, Native(partial(_joined, layout), many_steps=True))
         return lambda key: version(key) if arrays_among(door.cls, [key]) else on_host(door, real, (key,), {})
 
     return list(map(_Subscripted, (dense, sparse, joined("r_", (0, 1, -1)), joined("c_", (-1, 2, 0)))))

@@ -11,10 +11,12 @@ from frit import _dtypes as dtypes
 from frit._callsite import user_frame
 from frit._config import settings
 from frit._graph.evaluate import evaluate
+from frit._graph.exchange import peek
 from frit._graph.value import Storage, Value, storage_of
 from frit._ops.autograd.tape import is_tracked, tape
 from frit._primitives.node import Array
 from frit._records import counts
+from frit._runtime.device import lock
 from frit._runtime.devices import default_device
 from frit.numpy._door import NUMBERS, Door
 from frit.numpy._mirror import Mirror
@@ -144,6 +146,12 @@ def on_host(
         return mapped(call.adopt, result)
     outputs = {id(array) for array in arrays_among(numpy.ndarray, [kwargs.get("out")])} & call.values.keys()
     return mapped(lambda item: call.values[id(item)] if id(item) in outputs else call.leave(item), result)
+
+
+def by_numpy(door: Door, function: Callable[..., Any], array: Value, *args: Any, **kwargs: Any) -> Any:
+    """For a function that only reads one array on the CPU, and makes a new one: `on_host`, with no loan or copy."""
+    with lock:
+        return door.adopt(function(peek(array), *args, **kwargs))
 
 
 def fall_back(

@@ -18,6 +18,7 @@ _QUIET_FUNCTIONS = """
     save savetxt savez savez_compressed load loadtxt genfromtxt fromfile fromregex fromstring frombuffer fromiter
     from_dlpack asmatrix bmat min_scalar_type may_share_memory shares_memory broadcast_shapes einsum_path info
     busday_count busday_offset is_busday datetime_as_string lib.array_utils.byte_bounds
+    get_printoptions set_printoptions promote_types show_config typename
 """
 # Those that must see the door's arrays as they are.
 _UNTOUCHED = frozenset({"isscalar", "iterable", "issubdtype", "isdtype", "printoptions", "test"})

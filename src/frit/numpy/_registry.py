@@ -8,9 +8,12 @@ from collections.abc import Callable
 from inspect import signature
 from typing import Any, NamedTuple, TypeVar
 
+from frit._config import settings
 from frit._graph.exchange import peek
+from frit._ops.autograd.tape import tape
 from frit._ops.elements import is_handy
 from frit._runtime.device import lock
+from frit._runtime.devices import default_device
 from frit.numpy._door import Door, Foreign, Unsupported
 from frit.numpy._host import arrays_among, fall_back, on_host
 
@@ -21,6 +24,7 @@ F = TypeVar("F", bound=Function)
 class Native(NamedTuple):
     function: Function
     always: bool = False  # whether it also serves calls with no frit array, and calls under a strict `errstate`
+    many_steps: bool = False  # whether recording it takes longer than NumPy needs for small arrays
 
 
 # By the name under NumPy: "sum", "linalg.norm", "ndarray.sum".
@@ -29,14 +33,14 @@ NATIVE: dict[str, Native] = {}
 _SUMMARIES = "all amax amin any argmax argmin count_nonzero max mean min norm prod ptp std sum var"
 
 
-def native(*names: str, method: bool = False, always: bool = False) -> Callable[[F], F]:
+def native(*names: str, method: bool = False, always: bool = False, many_steps: bool = False) -> Callable[[F], F]:
     """Registers a function under `names`, or else its own. With `method`, the first is an array method too."""
 
     def register(function: F) -> F:
         spellings = list(names) or [function.__name__]
         if method:
             spellings.append(f"ndarray.{spellings[0]}")
-        NATIVE.update(dict.fromkeys(spellings, Native(function, always)))
+        NATIVE.update(dict.fromkeys(spellings, Native(function, always, many_steps)))
         return function
 
     return register
@@ -61,9 +65,14 @@ def _drop_placement(door: Door, kwargs: dict[str, Any]) -> None:
         kwargs.pop("like", None)
 
 
+def _is_small(cls: type, arguments: tuple[Any, ...]) -> bool:
+    is_free = settings.jit == "auto" and not tape.watched and default_device().is_host
+    return is_free and all(map(is_handy, arrays_among(cls, arguments)))
+
+
 def published(door: Door, name: str, real: Function, version: Native) -> Function:
     """The door's function for frit's `version` of NumPy's `real` one."""
-    cls, (function, always) = door.cls, version
+    cls, (function, always, many_steps) = door.cls, version
     screens = door.is_numpy and not always
     summarises = door.is_numpy and name.rpartition(".")[2] in _SUMMARIES.split()
 
@@ -71,6 +80,8 @@ def published(door: Door, name: str, real: Function, version: Native) -> Functio
         if summarises and len(args) == 1 and not kwargs and type(args[0]) is cls and is_handy(args[0]):
             with lock:
                 return real(peek(args[0]))
+        if many_steps and door.is_numpy and _is_small(cls, (*args, *kwargs.values())):
+            return on_host(door, real, args, kwargs)
         if screens and (
             door.reports_errors or not ((args and type(args[0]) is cls) or arrays_among(cls, (*args, *kwargs.values())))
         ):

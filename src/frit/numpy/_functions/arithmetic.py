@@ -53,10 +53,12 @@ def where(door: Door, condition: Any, x: Any = ABSENT, y: Any = ABSENT, /) -> An
 
 def _clipped_with_options(door: Door, a: Any, bounds: dict[str, Any], out: Any, **options: Any) -> Any:
     """A ufunc's options apply to the last step. Clipping commutes with the casts that they can ask for."""
-    *earlier, (last, *operands) = bounds.items() or [("positive",)]
+    if not bounds:
+        return elementwise(door, "positive").call(door, a, out=out, **options)
+    *earlier, (last, limit) = bounds.items()
     for name, bound in earlier:
         a = getattr(lazy(door), name)(a, bound)
-    return elementwise(door, last).call(door, a, *operands, out=out, **options)
+    return elementwise(door, last).call(door, a, limit, out=out, **options)
 
 
 @native("ndarray.clip")

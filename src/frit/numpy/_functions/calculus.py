@@ -74,7 +74,7 @@ def _slopes(door: Door, f: Any, axis: int, spacing: Any, edge_order: int) -> Any
     return as_class(door.cls, joining.concatenate(pieces, axis, dtype, memory_order("K", f._form)))
 
 
-@native()
+@native(many_steps=True)
 def gradient(door: Door, f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> Any:
     f = door.convert(f)
     axes = range(f.ndim) if axis is None else normalize_axis_tuple(axis, f.ndim)
@@ -90,7 +90,7 @@ def gradient(door: Door, f: Any, *varargs: Any, axis: Any = None, edge_order: in
     return found[0] if len(found) == 1 else found
 
 
-@native()
+@native(many_steps=True)
 def trapezoid(door: Door, y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
     y, xp = door.convert(y), lazy(door)
     samples = _parts(y, axis_of(axis, y))
@@ -109,7 +109,7 @@ def trapezoid(door: Door, y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) 
     return door.result(ops.cast(reduced(door, "add", areas, axis), dtype))
 
 
-@native()
+@native(many_steps=True)
 def ediff1d(door: Door, ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
     ary = flat(door.convert(ary))
     differences, dtype = lazy(door).subtract(ary[1:], ary[:-1]), ary._form.dtype
@@ -119,7 +119,7 @@ def ediff1d(door: Door, ary: Any, to_end: Any = None, to_begin: Any = None) -> A
     return differences if len(pieces) == 1 else joining.concatenate(pieces, 0, dtype)
 
 
-@native()
+@native(many_steps=True)
 def unwrap(door: Door, p: Any, discont: Any = None, axis: int = -1, *, period: Any = tau) -> Any:
     p, period, xp = door.convert(p), door.operand(period), lazy(door)
     axis, dtype = axis_of(axis, p), promoted(p, period)

@@ -37,7 +37,7 @@ def _bad_choice(choice: int, greatest: int, detail: int) -> ValueError:
     return ValueError("invalid entry in choice array")
 
 
-@native(method=True)
+@native(method=True, many_steps=True)
 def choose(door: Door, a: Any, choices: Any, out: Any = None, mode: Any = "raise") -> Any:
     a, xp = door.convert(a), lazy(door)
     require_cast(a._form.dtype, _INDEX, "safe")
@@ -62,7 +62,7 @@ def choose(door: Door, a: Any, choices: Any, out: Any = None, mode: Any = "raise
     return door.result(gather(table, [(0, a), *picks], 0, trusted=True), out)
 
 
-@native()
+@native(many_steps=True)
 def select(door: Door, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     if len(condlist) != len(choicelist):
         raise ValueError("list of cases must be same length as list of conditions")
@@ -81,9 +81,8 @@ def select(door: Door, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
 def piecewise(door: Door, x: Any, condlist: Any, funclist: Any, *args: Any, **kw: Any) -> Any:
     """A function sees only the elements that are its own, so it waits for their count. A constant does not."""
     x, xp = door.convert(x), lazy(door)
-    is_single = not numpy.iterable(condlist) or (
-        x.ndim and not (isinstance(condlist[0], list) or getattr(condlist[0], "ndim", 0))
-    )
+    first = next(iter(condlist), []) if numpy.iterable(condlist) else None
+    is_single = first is None or (x.ndim and not numpy.ndim(first))
     conditions = [ops.cast(door.convert(each), _BOOL) for each in ([condlist] if is_single else condlist)]
     if len(funclist) == len(conditions) + 1:
         rest = xp.logical_not(conditions[0])
@@ -114,7 +113,7 @@ def _put_flat(a: Any, positions: Any, values: Any) -> None:
         a[tuple(unravel(ops.compute_in(_INDEX, "remainder", positions, a.size), a.shape))] = values
 
 
-@native()
+@native(many_steps=True)
 def put(door: Door, a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
     a = door.target(a)
     require_writable(a)
@@ -128,12 +127,12 @@ def put(door: Door, a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
         _put_flat(a, ops.cast(positions, _INDEX), values if values.size == 1 else cycled(door, values, positions.size))
 
 
-@native("ndarray.put")
+@native("ndarray.put", many_steps=True)
 def _put_method(door: Door, self: Any, indices: Any, values: Any, mode: Any = "raise") -> None:
     put(door, self, indices, values, mode)
 
 
-@native()
+@native(many_steps=True)
 def putmask(door: Door, a: Any, /, mask: Any, values: Any) -> None:
     a, mask = door.target(a), door.convert(mask)
     require_writable(a)
@@ -147,7 +146,7 @@ def putmask(door: Door, a: Any, /, mask: Any, values: Any) -> None:
         assign_where(a, source, reshape(ops.cast(mask, _BOOL), a.shape))
 
 
-@native()
+@native(many_steps=True)
 def put_along_axis(door: Door, arr: Any, indices: Any, values: Any, axis: Any) -> None:
     arr, indices, values = door.target(arr), door.convert(indices), _source(door, values)
     if not indices._form.dtype.is_integer:
@@ -162,7 +161,7 @@ def put_along_axis(door: Door, arr: Any, indices: Any, values: Any, axis: Any) -
     arr[tuple(key)] = values
 
 
-@native()
+@native(many_steps=True)
 def fill_diagonal(door: Door, a: Any, val: Any, wrap: bool = False) -> None:
     a = door.target(a)
     require_writable(a)

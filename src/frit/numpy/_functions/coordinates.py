@@ -17,7 +17,6 @@ from frit.numpy._arguments import bounded, integers, order_letter, shape_of
 from frit.numpy._door import Door
 from frit.numpy._functions.creation import ones
 from frit.numpy._functions.ranges import counting, spread_along
-from frit.numpy._host import on_host
 from frit.numpy._registry import Function, native
 
 _INDEX = dtypes.int64
@@ -55,7 +54,7 @@ def _bad_coordinate(position: int, greatest: int, detail: int) -> ValueError:
     return ValueError("invalid entry in coordinates array")
 
 
-@native()
+@native(many_steps=True)
 def unravel_index(door: Door, indices: Any, shape: Any, order: Any = "C") -> Any:
     indices, shape, way = _indices(door, indices), shape_of(shape), -1 if _is_fortran(order) else 1
     if not shape and indices.ndim:
@@ -64,7 +63,7 @@ def unravel_index(door: Door, indices: Any, shape: Any, order: Any = "C") -> Any
     return tuple(map(door.result, unravel(positions, shape[::way])[::way])) if shape else ()
 
 
-@native()
+@native(many_steps=True)
 def ravel_multi_index(door: Door, multi_index: Any, dims: Any, mode: Any = "raise", order: Any = "C") -> Any:
     shape, way = integers(dims), -1 if _is_fortran(order) else 1
     modes = mode if isinstance(mode, list | tuple) else [mode] * len(shape)
@@ -79,7 +78,7 @@ def ravel_multi_index(door: Door, multi_index: Any, dims: Any, mode: Any = "rais
     return door.result(as_class(door.cls, total))
 
 
-@native()
+@native(many_steps=True)
 def ix_(door: Door, *args: Any) -> Any:
     found = []
     for axis, given in enumerate(args):
@@ -92,12 +91,12 @@ def ix_(door: Door, *args: Any) -> Any:
     return tuple(found)
 
 
-@native(always=True)
+@native(always=True, many_steps=True)
 def diag_indices(door: Door, n: Any, ndim: int = 2) -> Any:
     return (counting(door, max(index(n), 0)),) * ndim
 
 
-@native()
+@native(many_steps=True)
 def diag_indices_from(door: Door, arr: Any) -> Any:
     if arr.ndim < 2 or len(set(arr.shape)) > 1:
         raise ValueError(f"expected at least 2 dimensions, all of equal length, got shape {arr.shape}")
@@ -108,7 +107,7 @@ def _triangle_indices(real: Function, is_upper: bool) -> Function:
     def triangle(door: Door, n: Any, k: Any = 0, m: Any = None) -> Any:
         """The host works out where each row's run ends, and the device finds each element's row among those."""
         if default_device().is_host:
-            return on_host(door, real, (n, k, m), {})
+            return tuple(map(door.adopt, real(index(n), index(k), m if m is None else index(m))))
         rows, columns = max(index(n), 0), max(index(n if m is None else m), 0)
         edges = numpy.clip(numpy.arange(rows) + index(k) + (not is_upper), 0, columns)
         ends = numpy.cumsum(columns - edges if is_upper else edges)

@@ -115,7 +115,7 @@ def _depth(blocks: Any) -> int:
     return depths.pop() + 1
 
 
-@native()
+@native(many_steps=True)
 def block(door: Door, arrays: Any) -> Any:
     def rank_of(blocks: Any) -> int:
         return max(map(rank_of, blocks)) if type(blocks) is list else door.convert(blocks).ndim
@@ -164,16 +164,13 @@ def tile(door: Door, A: Any, reps: Any) -> Any:
 def cycled(door: Door, values: Any, count: int) -> Any:
     """That many of an array's elements, in C order, starting again when they run out. It may be a view."""
     values = flat(values)
-    if values.size >= count:
-        return values[:count]
-    turns = positions.iota(door.cls, count, values._form.device)
-    return gather(values, [(0, ops.compute_in(dtypes.int64, "remainder", turns, values.size))], 0, trusted=True)
+    return (values if values.size >= count else tile(door, values, -(-count // values.size)))[:count]
 
 
-@native()
+@native(many_steps=True)
 def resize(door: Door, a: Any, new_shape: Any) -> Any:
     a, shape = door.convert(a), shape_of(new_shape)
-    return ops.copy(reshape(cycled(door, a, prod(shape)), shape)) if a.size else zeros(door, shape, a.dtype)
+    return reshape(cycled(door, ops.copy(a), prod(shape)), shape) if a.size else zeros(door, shape, a.dtype)
 
 
 @native(method=True)

@@ -15,7 +15,7 @@ from frit._ops.slicing import along, sliced
 from frit._primitives.form import form_of
 from frit.numpy._arguments import along_axis, memory_order, suits_numpy
 from frit.numpy._door import Door, Unsupported, dtype_of
-from frit.numpy._host import on_host
+from frit.numpy._host import by_numpy, on_host
 from frit.numpy._indexing import assignable
 from frit.numpy._registry import native
 from frit.numpy._tracking import off_tape
@@ -43,7 +43,7 @@ def _with_extent(value: Operand, axis: int, extent: int) -> Operand:
 def packbits(door: Door, a: Any, /, axis: Any = None, bitorder: Any = "big") -> Any:
     a = door.convert(a)
     if suits_numpy(a):
-        return on_host(door, numpy.packbits, (a, axis, bitorder), {})
+        return by_numpy(door, numpy.packbits, a, axis, bitorder)
     if a._form.dtype.kind not in "biu":
         raise TypeError("Expected an input array of integer or boolean data type")
     a, axis = along_axis(a, axis)
@@ -58,7 +58,7 @@ def packbits(door: Door, a: Any, /, axis: Any = None, bitorder: Any = "big") -> 
 def unpackbits(door: Door, a: Any, /, axis: Any = None, count: Any = None, bitorder: Any = "big") -> Any:
     a = door.convert(a)
     if suits_numpy(a):
-        return on_host(door, numpy.unpackbits, (a, axis, count, bitorder), {})
+        return by_numpy(door, numpy.unpackbits, a, axis, count, bitorder)
     if a._form.dtype is not _BYTE:
         raise TypeError("Expected an input array of unsigned byte data type")
     a, axis = along_axis(a, axis)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy
 
+from frit._config import settings
 from frit._graph.record import allocate
 from frit._ops import elementwise as ops
 from frit._ops import joining
@@ -18,7 +19,7 @@ from frit.numpy._door import Door
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.creation import converted
 from frit.numpy._functions.ranges import linspace
-from frit.numpy._host import on_host
+from frit.numpy._host import arrays_among, by_numpy, on_host
 from frit.numpy._indexing import assignable
 from frit.numpy._registry import NATIVE, native
 
@@ -123,7 +124,7 @@ def _by_function(door: Door, a: Any, pairs: Pairs, function: Callable[..., Any],
     return result
 
 
-@native()
+@native(many_steps=True)
 def pad(door: Door, array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Any:
     a = door.convert(array)
     pairs = _widths(pad_width, a)
@@ -137,6 +138,14 @@ def pad(door: Door, array: Any, pad_width: Any, mode: Any = "constant", **kwargs
         raise ValueError(f"unsupported keyword arguments for mode '{mode}': {unknown}")
     if mode in ("constant", "empty"):
         return _with_constants(door, a, pairs, _for_each_side(door, kwargs.get("constant_values", 0), a.ndim))
+    if (
+        settings.jit == "auto"
+        and suits_numpy(a)
+        and not (a._form.dtype.is_half or arrays_among(door.cls, kwargs.values()))
+    ):
+        return by_numpy(
+            door, numpy.pad, a, pairs or 0, mode, **kwargs
+        )  # One copy, where kernels take one for each axis.
     for axis, pair in enumerate(pairs):
         if any(pair) and not a.shape[axis]:
             raise ValueError(f"can't extend empty axis {axis} using modes other than 'constant' or 'empty'")

@@ -52,7 +52,7 @@ def isreal(door: Door, x: Any) -> Any:
     return door.result(lazy(door).equal(x.imag, 0))
 
 
-@native()
+@native(many_steps=True)
 def real_if_close(door: Door, a: Any, tol: Any = 100) -> Any:
     """The result's dtype depends on the data, so it waits for them."""
     a, xp = door.convert(a), lazy(door)
@@ -62,7 +62,7 @@ def real_if_close(door: Door, a: Any, tol: Any = 100) -> Any:
     return a.real if holds_everywhere(xp.less(xp.absolute(a.imag), bound)) else a
 
 
-@native()
+@native(many_steps=True)
 def asarray_chkfinite(door: Door, a: Any, dtype: Any = None, order: Any = None) -> Any:
     a = door.convert(asarray(door, a, dtype, order))
     if a._form.dtype.kind in "fc" and not holds_everywhere(lazy(door).isfinite(a)):
@@ -70,7 +70,7 @@ def asarray_chkfinite(door: Door, a: Any, dtype: Any = None, order: Any = None) 
     return a
 
 
-@native()
+@native(many_steps=True)
 def array_equiv(door: Door, a1: Any, a2: Any) -> Any:
     try:
         a, b = door.convert(a1), door.convert(a2)

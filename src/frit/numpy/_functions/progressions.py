@@ -21,7 +21,7 @@ from frit.numpy._functions.ranges import counting, linspace, spread_along
 from frit.numpy._registry import native
 
 
-@native(always=True)
+@native(always=True, many_steps=True)
 def logspace(
     door: Door,
     start: Any,
@@ -40,7 +40,7 @@ def logspace(
     return powers if dtype is None else ops.cast(powers, dtype_of(dtype))
 
 
-@native()
+@native(many_steps=True)
 def geomspace(
     door: Door, start: Any, stop: Any, num: Any = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0
 ) -> Any:
@@ -61,7 +61,7 @@ def geomspace(
     return rearranged(values, numpy.moveaxis, 0, axis) if axis else values
 
 
-@native()
+@native(many_steps=True)
 def vander(door: Door, x: Any, N: Any = None, increasing: bool = False) -> Any:
     x = door.convert(x)
     if x.ndim != 1:

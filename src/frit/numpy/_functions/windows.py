@@ -34,16 +34,16 @@ _FORMULAS: dict[str, Callable[[Operand], Operand]] = {
     "hanning": lambda x: 0.5 + 0.5 * (pi * x).call("cos"),
 }
 for _name, _formula in _FORMULAS.items():
-    native(_name, always=True)(_fixed(_formula))
+    native(_name, always=True, many_steps=True)(_fixed(_formula))
 
 
-@native(always=True)
+@native(always=True, many_steps=True)
 def kaiser(door: Door, M: Any, beta: Any) -> Any:
     height = operand(door.convert(beta)).to(dtypes.float64)
     return _window(door, M, lambda x: (height * (1 - x * x).call("sqrt")).call(I0) / height.call(I0))
 
 
-@native()
+@native(many_steps=True)
 def i0(door: Door, x: Any) -> Any:
     x = door.convert(x)
     if x._form.dtype.kind == "c":
@@ -51,7 +51,7 @@ def i0(door: Door, x: Any) -> Any:
     return as_class(door.cls, operand(x).to(inexact(x)).call(I0).to(inexact(x)))
 
 
-@native()
+@native(many_steps=True)
 def sinc(door: Door, x: Any) -> Any:
     x = door.convert(x)
     angle = operand(x).to(inexact(x)) * pi
