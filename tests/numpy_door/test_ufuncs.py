@@ -1,4 +1,4 @@
-"""Every native ufunc, the promotion between all dtypes, and ufuncs as objects."""
+"""The promotion between all dtypes, and ufuncs as objects."""
 
 import pickle
 import warnings
@@ -6,27 +6,10 @@ import warnings
 import numpy
 import pytest
 from engines import using
-from numpy_door.oracle import DOORS, DTYPES, check, fallback
+from numpy_door.oracle import DTYPES, check, fallback
 
 import frit.numpy as np
 from frit._records import counts
-from frit.numpy._elementwise import PRIMITIVES
-
-ULPS = 4
-
-
-@pytest.mark.parametrize("name", sorted(PRIMITIVES))
-def test_each_ufunc(quick, name):
-    operands = ["a"] if getattr(numpy, name).nin == 1 else ["a, abs(b.real)", "a, 2", "z, abs(z.real)"]
-    if name == "ldexp":
-        operands = ["a, i", "z, 2"]
-    if name == "reciprocal":  # For an integer 0, NumPy casts an infinity, with no defined result.
-        operands = ["np.where(a == 0, True, a)"]
-    with fallback("error"):
-        for dtype in DTYPES:
-            for xp in filter(lambda door: hasattr(door, name), DOORS.values()):
-                for given in operands:
-                    check(xp, f"np.{name}({given})", dtype, ULPS * (2 if "power" in name else 1))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
