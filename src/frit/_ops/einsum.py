@@ -99,9 +99,16 @@ def _step(terms: list[Labels], left: int, right: int, output: Labels) -> _Step:
     return _Step(left, right, batch, rows, inner, columns)
 
 
+def _price(step: _Step, extents: dict[int, int]) -> tuple[bool, int, int]:
+    """Outer products come last. Of the rest, the best frees the most memory, and then takes the least work."""
+    batch, rows, inner, columns = (prod(extents[label] for label in group) for group in step[2:])
+    growth = batch * (rows * columns - rows * inner - inner * columns)
+    return not (step.batch or step.inner), growth, batch * rows * inner * columns
+
+
 @lru_cache(RULES_KEPT)
 def _plan(equation: Equation, shapes: tuple[Shape, ...]) -> _Plan:
-    """Greedily, each step makes the smallest product that it can."""
+    """The order is found greedily."""
     extents, output = _extents(equation.inputs, shapes), equation.output
     present = [
         tuple({label: None for label, extent in zip(labels, shape) if extent != 1})
@@ -112,7 +119,7 @@ def _plan(equation: Equation, shapes: tuple[Shape, ...]) -> _Plan:
     plan = _Plan(extents, [(kept, tuple(sorted(alone & set(term)))) for kept, term in zip(terms, present)], [])
     while len(terms) > 1:
         steps = [_step(terms, *pair, output) for pair in combinations(range(len(terms)), 2)]
-        step = min(steps, key=lambda step: prod(extents[label] for label in step.batch + step.rows + step.columns))
+        step = min(steps, key=lambda step: _price(step, extents))
         plan.steps.append(step)
         terms = [step.batch + step.rows + step.columns, *(term for at, term in enumerate(terms) if at not in step[:2])]
     return plan
@@ -124,6 +131,10 @@ def _multiplied(left: tuple[V, Labels], right: tuple[V, Labels], step: _Step, pl
     if not inner:
         factors = (restrided(value, _arranged, own, labels) for value, own in (left, right))
         return compute_in(kind.dtype, "multiply", *factors)
+    if not (rows or columns):  # As a sum it needs no copies, and fuses with what is around it.
+        factors = (restrided(value, _arranged, own, batch + inner) for value, own in (left, right))
+        terms, axes = compute_in(kind.dtype.working, "multiply", *factors), range(len(batch), len(batch + inner))
+        return cast(reduce("add", terms, axes, kind.dtype.working), kind.dtype)
     stack = tuple(plan.extents[label] for label in batch)
     m, k, n = (prod(plan.extents[label] for label in group) for group in (rows, inner, columns))
     a = reshape(restrided(left[0], _arranged, left[1], batch + rows + inner), (*stack, m, k))

@@ -33,12 +33,13 @@ _TOP = """
     swapaxes take take_along_axis tan tanh tensordot testing tile trace transpose trapezoid tri tril tril_indices
     tril_indices_from trim_zeros triu triu_indices triu_indices_from true_divide trunc typename ubyte ufunc uint
     uint16 uint32 uint64 uint8 uintc uintp ulong ulonglong union1d unique unique_all unique_counts unique_inverse
-    unique_values unpackbits unravel_index unsignedinteger unwrap ushort vander var vdot vectorize vsplit vstack
-    where zeros zeros_like
+    unique_values unpackbits unravel_index unsignedinteger unstack unwrap ushort vander var vdot vectorize vsplit
+    vstack where zeros zeros_like
 """
 _LINALG = """
     LinAlgError cholesky cond cross det eig eigh eigvals eigvalsh inv lstsq matmul matrix_power matrix_rank
     matrix_transpose norm pinv qr slogdet solve svd tensorinv tensorsolve
+    diagonal matrix_norm multi_dot outer svdvals tensordot trace vecdot vector_norm
 """
 _FFT = """
     fft fft2 fftfreq fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn rfft rfft2 rfftfreq
@@ -49,7 +50,7 @@ _TESTING = """
     assert_array_max_ulp
 """
 SHARED = {
-    "": [*_TOP.split(), "lib"],
+    "": [*_TOP.split(), "lib", "matvec", "vecdot", "vecmat"],
     "exceptions.": ["AxisError", "ComplexWarning", "RankWarning", "TooHardError", "VisibleDeprecationWarning"],
     "fft.": _FFT.split(),
     "lib.": ["stride_tricks"],
@@ -64,7 +65,7 @@ SHARED = {
 
 _LACKING_TOP = """
     ElementwiseKernel RawKernel RawModule ReductionKernel clear_memo fuse get_default_pinned_memory_pool
-    memoize poly1d
+    memoize
 """
 _LACKING_RANDOM = """
     BitGenerator Generator RandomState beta binomial bytes chisquare choice default_rng dirichlet exponential f

@@ -16,6 +16,7 @@ _OWN = {
     "frit.cupy._standard": ("__array_namespace_info__",),
     "frit.cupy._vectorize": ("broadcast", "vectorize"),
     "frit.numpy._attributes": ("flatiter",),
+    "frit.cupy._poly1d": ("poly1d",),
     "frit.numpy._ufunc": ("ufunc",),
 }
 _MODULES = SHARED.keys() | LACKING.keys()

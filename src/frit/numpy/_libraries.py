@@ -39,7 +39,10 @@ def _is_library(frame: FrameType) -> bool:
 
 def is_library_calling() -> bool:
     """Whether the caller is an installed package that works with the real NumPy, and so expects real arrays."""
-    return _is_library(user_frame())
+    frame = user_frame()
+    if frame.f_code is numpy.poly1d.__call__.__code__ and frame.f_back:  # It only passes its argument on to `polyval`.
+        frame = frame.f_back
+    return _is_library(frame)
 
 
 def _rebind(frame: FrameType, names: list[str], real: Any) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,7 +18,7 @@ from frit._runtime.cuda.kernel import Kernel
 from frit._runtime.cuda.memory import CardMemory, Transfers
 from frit._runtime.cuda.replay import Replay
 from frit._runtime.cuda.streams import Streams, keeping_context
-from frit._runtime.device import Buffer, Bytes, Launch, Product, Source, Target
+from frit._runtime.device import Buffer, Bytes, Launch, Library, Product, Source, Target
 from frit._runtime.in_process import bytes_at
 from frit._runtime.pooled import FAULT_WORDS, PooledDevice, address_of
 from frit._toolchain.build import Job, build
@@ -153,6 +154,21 @@ class CudaDevice(PooledDevice):
             return Blas(self._context, self.pool)
         except (ImportError, RuntimeError):  # The second is how nvmath says that the library itself is missing.
             return None
+
+    def _library(self, module: str, name: str) -> Library | None:
+        self._context.enter()
+        try:
+            return getattr(import_module(f"frit._runtime.cuda.{module}"), name)(self._context, self)
+        except (ImportError, RuntimeError):
+            return None
+
+    @cached_property
+    def solver(self) -> Library | None:
+        return self._library("solver", "Solver")
+
+    @cached_property
+    def fourier(self) -> Library | None:
+        return self._library("fourier", "Fourier")
 
     @cached_property
     def dnn(self) -> "Dnn | None":

@@ -18,7 +18,7 @@ from frit._ops.slicing import sliced
 from frit._ops.views import permute, reshape
 from frit._runtime.device import lock
 from frit.numpy._arguments import axis_of, flat, integers
-from frit.numpy._door import Door, promoted
+from frit.numpy._door import Door, numpy_dtype, promoted
 from frit.numpy._elementwise import elementwise, lazy, loop_of
 from frit.numpy._functions.reductions import reduced
 from frit.numpy._functions.shapes import owning
@@ -35,8 +35,13 @@ def _of_vectors(door: Door, a: Any, b: Any, dtype: DType) -> Any:
     return owning(reshape(matrices.matmul(sliced(a, [None]), sliced(b, [..., None]), dtype), ()))
 
 
+def product_dtype(door: Door, ufunc: Any, a: Any, b: Any, out: Any, dtype: Any, casting: Any) -> DType:
+    options = {} if dtype is None else {"signature": (None, None, numpy_dtype(dtype))}
+    return loop_of(ufunc, (a, b), () if out is None else [door.target(out)], casting=casting, **options)[-1]
+
+
 @native()
-def matmul(door: Door, a: Any, b: Any, /, out: Any = None) -> Any:
+def matmul(door: Door, a: Any, b: Any, /, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
     a, b = door.array(a), door.array(b)
     left, right = a._form.shape, b._form.shape
     if not left or not right:
@@ -47,7 +52,9 @@ def matmul(door: Door, a: Any, b: Any, /, out: Any = None) -> Any:
             "matmul: Input operand 1 has a mismatch in its core dimension 0, with gufunc signature "
             f"(n?,k),(k,m?)->(n?,m?) (size {inner} is different from {left[-1]})"
         )
-    dtype = loop_of(numpy.matmul, (a, b), () if out is None else [door.target(out)])[-1]
+    dtype = product_dtype(door, numpy.matmul, a, b, out, dtype, casting)
+    if a._form.dtype is not dtype or b._form.dtype is not dtype:
+        a, b = cast(a, dtype), cast(b, dtype)
     if not left[1:] and not right[1:]:
         return door.result(_of_vectors(door, a, b, dtype), out)
     result = matrices.matmul(a if left[1:] else sliced(a, [None]), b if right[1:] else sliced(b, [..., None]), dtype)

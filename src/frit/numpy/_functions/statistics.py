@@ -1,6 +1,5 @@
-"""Means, spreads and norms."""
+"""Means and spreads."""
 
-from math import inf
 from typing import Any
 
 import numpy
@@ -100,7 +99,7 @@ native("nanvar")(_spread(is_root=False, skips_nan=True))
 native("nanstd")(_spread(is_root=True, skips_nan=True))
 
 
-def _aligned_weights(weights: Any, a: Any, axes: Any) -> Any:
+def aligned_weights(weights: Any, a: Any, axes: Any) -> Any:
     if weights.shape == a.shape:
         return weights
     if axes is None:
@@ -121,7 +120,7 @@ def average(
         result = statistics.mean(a, axes_of(axis, a), _inexact(a), is_set(keepdims))
         total = door.convert(result.dtype.type(a.size / result.size))
     else:
-        weights = _aligned_weights(door.array(weights), a, axis)
+        weights = aligned_weights(door.array(weights), a, axis)
         dtype = promoted(a, weights) if a._form.dtype.kind in "fc" else promoted(a, weights, numpy.float64)
         total = reduced(door, "add", weights, axis, dtype.working.numpy, keepdims=keepdims)
         if not scalar_of(reduced(door, "logical_and", total, None)):
@@ -131,36 +130,3 @@ def average(
     if not returned:
         return door.result(result)
     return door.result(result), door.result(ops.copy(broadcast_to(total, result.shape), result._form.dtype))
-
-
-def _largest(value: Any, axes: Any, ufunc: str, keepdims: bool) -> Any:
-    is_empty = ufunc == "maximum" and not value.size  # The greatest of no magnitudes is 0.
-    return reduce("add" if is_empty else ufunc, value, axes, value._form.dtype, keepdims)
-
-
-@native("linalg.norm")
-def norm(door: Door, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    x, xp = door.array(x), lazy(door)
-    axes, dtype = axes_of(axis, x), _inexact(x)
-    work = dtype.real.working
-    if len(axes) not in (1, 2) and (ord is not None or axis is not None):
-        raise ValueError("Improper number of dimensions to norm.")
-    x = ops.cast(x, dtype.working)
-    if ord is None or ord in (("fro", "f") if len(axes) == 2 else (2,)):
-        x = xp.sqrt(reduce("add", statistics.squared_magnitude(x), axes, work, keepdims))
-    elif len(axes) == 2:
-        if ord in (2, -2, "nuc"):
-            raise Unsupported
-        if ord not in (1, -1, inf, -inf):
-            raise ValueError("Invalid norm order for matrices.")
-        x = reduce("add", xp.absolute(x), [axes[abs(ord) == inf]], work, True)
-        x = _largest(x, axes, "maximum" if ord > 0 else "minimum", keepdims)
-    elif isinstance(ord, str):
-        raise ValueError(f"Invalid norm order '{ord}' for vectors")
-    elif abs(ord) == inf:
-        x = _largest(xp.absolute(x), axes, "maximum" if ord > 0 else "minimum", keepdims)
-    elif ord in (0, 1):
-        x = reduce("add", xp.absolute(x) if ord else xp.not_equal(x, 0), axes, work, keepdims)
-    else:
-        x = xp.power(reduce("add", xp.power(xp.absolute(x), float(ord)), axes, work, keepdims), 1 / float(ord))
-    return door.result(ops.cast(x, dtype.real))

@@ -1,0 +1,232 @@
+"""Einstein summation, the other products of vectors, and the array API standard's spellings under `linalg`."""
+
+from functools import cache
+from operator import index
+from string import ascii_lowercase, ascii_uppercase
+from typing import Any
+
+import numpy
+
+from frit._ops import einsum as summation
+from frit._ops.elementwise import broadcast_shapes, cast, compute_in, copy
+from frit._ops.layouts import rearranged
+from frit._ops.nn.padding import padded
+from frit._ops.positions import roll
+from frit._ops.reduce import reduce
+from frit._ops.slicing import sliced
+from frit._ops.views import reshape
+from frit.numpy._arguments import is_fortran, order_letter
+from frit.numpy._door import Door, dtype_of, promoted, require_cast
+from frit.numpy._elementwise import lazy
+from frit.numpy._functions import products
+from frit.numpy._functions.shapes import owning
+from frit.numpy._registry import native
+
+_LETTERS = ascii_uppercase + ascii_lowercase
+
+
+def _spelled(sublist: Any) -> str:
+    if not all(each is Ellipsis or 0 <= index(each) < len(_LETTERS) for each in sublist):
+        raise ValueError(f"subscript is not within the valid range [0, {len(_LETTERS)})")
+    return "".join("..." if each is Ellipsis else _LETTERS[each] for each in sublist)
+
+
+def _subscripts_and_operands(given: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
+    if len(given) < 2:
+        raise ValueError("must specify the einstein sum subscripts and at least one operand")
+    if isinstance(given[0], str | bytes):
+        return given[0] if isinstance(given[0], str) else given[0].decode(), given[1:]
+    output = "->" + _spelled(given[-1]) if len(given) % 2 else ""
+    return ",".join(map(_spelled, given[1::2])) + output, given[:-1:2]
+
+
+@native(many_steps=True)
+def einsum(
+    door: Door,
+    *operands: Any,
+    out: Any = None,
+    optimize: Any = False,
+    dtype: Any = None,
+    order: Any = "K",
+    casting: Any = "safe",
+) -> Any:
+    """`optimize` is only a hint, since an order for the contractions is always chosen."""
+    text, operands = _subscripts_and_operands(operands)
+    arrays = list(map(door.array, operands))
+    equation, letter = summation.parsed(text, tuple([each.ndim for each in arrays])), order_letter(order, "K")
+    if "->" in text and "..." not in text.partition("->")[2] and any(min(each, default=0) < 0 for each in equation[0]):
+        raise ValueError("output has more dimensions than subscripts given, but no '...' ellipsis to broadcast them")
+    if len(arrays) == 1 and out is None and set(equation.inputs[0]) == set(equation.output):
+        return door.result(summation.einsum(equation, arrays, arrays[0]._form.dtype))
+    dtype = promoted(*arrays, *(() if out is None else [door.target(out)])) if dtype is None else dtype_of(dtype)
+    for each in arrays:
+        if each._form.dtype is not dtype:
+            require_cast(each._form.dtype, dtype, casting)
+    result = summation.einsum(equation, [cast(each, dtype) for each in arrays], dtype)
+    if out is not None:
+        return door.result(result, out, casting)
+    axes = range(result.ndim)
+    if letter == "F" or (letter == "A" and all(is_fortran(each._form) for each in arrays)):
+        return door.result(copy(result, order=axes[::-1]))
+    return door.result(copy(result, order=None if letter == "K" else axes))
+
+
+@native(many_steps=True)
+def kron(door: Door, a: Any, b: Any) -> Any:
+    a, b = door.array(a), door.array(b)
+    if not a.ndim or not b.ndim:
+        return door.result(lazy(door).multiply(a, b))
+    rank = max(a.ndim, b.ndim)
+    a, b = (sliced(each, [None] * (rank - each.ndim)) for each in (a, b))
+    terms = lazy(door).multiply(sliced(a, [slice(None), None] * rank), sliced(b, [None, slice(None)] * rank))
+    return owning(reshape(terms, tuple(m * n for m, n in zip(a.shape, b.shape))))
+
+
+def _to_last(a: Any, axis: Any) -> Any:
+    return rearranged(a, numpy.moveaxis, axis, -1)
+
+
+@native(many_steps=True)
+def cross(door: Door, a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: Any = None) -> Any:
+    a, b, xp = door.array(a), door.array(b), lazy(door)
+    if not a.ndim or not b.ndim:
+        raise ValueError("At least one array has zero dimension")
+    axisa, axisb, axisc = (axisa, axisb, axisc) if axis is None else (axis,) * 3
+    a, b, dtype = _to_last(a, axisa), _to_last(b, axisb), promoted(a, b)
+    if not {a.shape[-1], b.shape[-1]} <= {2, 3}:
+        raise ValueError("incompatible dimensions for cross product (dimension must be 2 or 3)")
+    broadcast_shapes([a.shape[:-1], b.shape[:-1]])
+    a, b = cast(a, dtype), cast(b, dtype)
+    if a.shape[-1] == b.shape[-1] == 2:
+        return xp.subtract(xp.multiply(a[..., 0], b[..., 1]), xp.multiply(a[..., 1], b[..., 0]))
+
+    def turned(vectors: Any, places: int) -> Any:
+        if vectors.shape[-1] == 2:
+            vectors = padded(vectors, (*[(0, 0)] * (vectors.ndim - 1), (0, 1)), 0, False)
+        return roll(vectors, [*[0] * (vectors.ndim - 1), -places])
+
+    found = xp.subtract(xp.multiply(turned(a, 1), turned(b, 2)), xp.multiply(turned(a, 2), turned(b, 1)))
+    return rearranged(copy(found, order=range(found.ndim)), numpy.moveaxis, -1, axisc)
+
+
+@native(many_steps=True)
+def vecdot(
+    door: Door,
+    x1: Any,
+    x2: Any,
+    /,
+    out: Any = None,
+    *,
+    axis: Any = -1,
+    keepdims: bool = False,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+) -> Any:
+    a, b = door.array(x1), door.array(x2)
+    if not a.ndim or not b.ndim:
+        raise ValueError("vecdot: Input operand does not have enough dimensions (has 0, requires at least 1)")
+    dtype = products.product_dtype(door, numpy.vecdot, a, b, out, dtype, casting)
+    a, b = cast(_to_last(a, axis), dtype), cast(_to_last(b, axis), dtype)
+    if a.shape[-1] != b.shape[-1]:
+        raise ValueError(f"vecdot: expected vectors of one length, got {a.shape[-1]} and {b.shape[-1]}")
+    terms = compute_in(dtype.working, "multiply", a.conj() if dtype.kind == "c" else a, b)
+    total = cast(reduce("add", terms, [terms.ndim - 1], dtype.working, keepdims), dtype)
+    return door.result(rearranged(total, numpy.moveaxis, -1, axis) if keepdims else total, out)
+
+
+def _require_matrix_and_vector(name: str, matrix: Any, vector: Any) -> None:
+    if matrix.ndim < 2 or not vector.ndim:
+        raise ValueError(f"{name}: expected a matrix and a vector, got the shapes {matrix.shape} and {vector.shape}")
+
+
+@native(many_steps=True)
+def matvec(door: Door, x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
+    a, b = door.array(x1), door.array(x2)
+    _require_matrix_and_vector("matvec", a, b)
+    product = products.matmul(door, a, sliced(b, [..., None]), dtype=dtype)
+    return door.result(owning(sliced(product, [..., 0])), out, "same_kind")
+
+
+@native(many_steps=True)
+def vecmat(door: Door, x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
+    a, b = door.array(x1), door.array(x2)
+    _require_matrix_and_vector("vecmat", b, a)
+    product = products.matmul(door, sliced(a.conj(), [..., None, slice(None)]), b, dtype=dtype)
+    return door.result(owning(sliced(product, [..., 0, slice(None)])), out, "same_kind")
+
+
+@native("linalg.multi_dot", many_steps=True)
+def multi_dot(door: Door, arrays: Any, *, out: Any = None) -> Any:
+    """The products are taken in the order that needs the fewest multiplications."""
+    factors = list(map(door.array, arrays))
+    if len(factors) < 2:
+        raise ValueError("Expecting at least two arrays.")
+    if len(factors) == 2:
+        return products.dot(door, factors[0], factors[1], out)
+    if {each.ndim for each in factors[1:-1]} != {2} or not {factors[0].ndim, factors[-1].ndim} <= {1, 2}:
+        raise numpy.linalg.LinAlgError("expected matrices, of which the first and the last may be vectors")
+    sides = [(1, *factors[0].shape)[-2], *(each.shape[0] for each in factors[1:]), (*factors[-1].shape, 1)[1]]
+
+    @cache
+    def best(first: int, end: int) -> tuple[int, int]:
+        """The least work for those factors, and where to part them."""
+        work = (
+            (best(first, at)[0] + best(at, end)[0] + sides[first] * sides[at] * sides[end], at)
+            for at in range(first + 1, end)
+        )
+        return min(work, default=(0, first))
+
+    def product(first: int, end: int, out: Any = None) -> Any:
+        at = best(first, end)[1]
+        return factors[first] if at == first else products.dot(door, product(first, at), product(at, end), out)
+
+    try:
+        return product(0, len(factors), out)
+    finally:
+        factors.clear()  # The two functions refer to themselves, and would keep the arrays until a collection.
+
+
+@native("linalg.matmul")
+def _matmul(door: Door, x1: Any, x2: Any, /) -> Any:
+    return products.matmul(door, x1, x2)
+
+
+@native("linalg.tensordot")
+def _tensordot(door: Door, x1: Any, x2: Any, /, *, axes: Any = 2) -> Any:
+    return products.tensordot(door, x1, x2, axes)
+
+
+@native("linalg.vecdot")
+def _vecdot(door: Door, x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
+    return vecdot(door, x1, x2, axis=axis)
+
+
+@native("linalg.outer")
+def _outer(door: Door, x1: Any, x2: Any, /) -> Any:
+    a, b = door.array(x1), door.array(x2)
+    if a.ndim != 1 or b.ndim != 1:
+        raise ValueError(f"Input arrays must be one-dimensional, but they have {a.ndim} and {b.ndim} dimensions.")
+    return products.outer(door, a, b)
+
+
+@native("linalg.cross")
+def _cross(door: Door, x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
+    a, b = door.array(x1), door.array(x2)
+    if a.shape[axis] != 3 or b.shape[axis] != 3:
+        raise ValueError(f"expected vectors of length 3, got {a.shape[axis]} and {b.shape[axis]}")
+    return cross(door, a, b, axis=axis)
+
+
+@native("linalg.trace")
+def _trace(door: Door, x: Any, /, *, offset: int = 0, dtype: Any = None) -> Any:
+    return products.trace(door, x, offset, -2, -1, dtype)
+
+
+@native("linalg.diagonal")
+def _diagonal(door: Door, x: Any, /, *, offset: int = 0) -> Any:
+    return rearranged(door.array(x), numpy.diagonal, offset, -2, -1)
+
+
+@native("linalg.matrix_transpose")
+def _matrix_transpose(door: Door, x: Any, /) -> Any:
+    return rearranged(door.array(x), numpy.matrix_transpose)
