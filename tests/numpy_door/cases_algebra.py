@@ -110,4 +110,4 @@ SKIPPED = {
     r"fft\.i.*fft|ortho|norm\(a, 2|nuc|ord=-2": ["float16"],  # NumPy's scale is a float16, and its SVD refuses them.
 }
 NOT_SMOOTH = r"roots|trim|as_series|isnan|r \* 0|poly1d"
-REFUSED = r"\.eig\(|np\.poly\(q|\.qr\("
+REFUSED = r"\.eig\(|np\.poly\(q|\.qr\((a|e)|.raw.|svd\(e"
