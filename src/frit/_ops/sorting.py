@@ -100,9 +100,10 @@ def sort_with_order(value: V, descending: bool = False) -> tuple[V, V]:
     return library.part(cls, block, forms[0], packing.shifts[0]), library.part(cls, block, forms[1], packing.shifts[1])
 
 
-def sort(value: V) -> V:
+def sort(value: V, stable: bool = False) -> V:
+    """Unless it is `stable`, the CPU may mix up zeros of both signs."""
     form = value._form
-    is_numpys = form.device.is_host and form.dtype is not dtypes.bfloat16  # It does not know bfloat16's NaN.
+    is_numpys = form.device.is_host and not stable and form.dtype is not dtypes.bfloat16  # NumPy misses its NaNs.
     if is_tracked(value) or not (is_numpys or _suits_radix(form, form.shape[-1])):
         return sort_with_order(value)[0]
     return library.call(value._cls, SORT, (in_c_order(value),), form.viewed(form.shape), (False, 0, None))

@@ -5,15 +5,14 @@ from operator import index
 from typing import Any
 
 from frit import _dtypes as dtypes
-from frit._graph.value import Value, alias
+from frit._graph.value import alias
 from frit._ops import sorting
-from frit._ops.along import take_along, take_slices
-from frit._ops.compaction import flat_nonzero
+from frit._ops.along import take_along
+from frit._ops.counting import narrowed, tally, weighted_tally
+from frit._ops.distinct import Runs, is_among, sorted_runs
 from frit._ops.elementwise import cast, copy, full
-from frit._ops.fused import fused
-from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import iota, scatter
-from frit._ops.reduce import reduce, scan
+from frit._ops.operand import as_class, operand
+from frit._ops.reduce import reduce
 from frit._primitives.form import form_of
 from frit.torch._arguments import axis_of, require_tensor, same_device
 from frit.torch._bounds import in_bounds, runtime_error
@@ -25,19 +24,6 @@ from frit.torch._registry import function, method, operation
 from frit.torch._scalars import number_of
 from frit.torch._tensor import Tensor
 
-_FEW_TO_COMPARE = 32
-
-
-def _at(values: Value, positions: Value) -> Any:
-    return take_slices(values, 0, positions)
-
-
-@fused
-def _starts_a_run(rows: Operand) -> Operand:
-    turns = iota(Operand, rows.shape[0], rows.device)
-    changes = rows.differs(_at(rows, (turns - 1).call("maximum", 0)))
-    return (changes.sum([1]) > 0) | turns.equals(0)
-
 
 def _distinct(input: Tensor, dim: int | None, sorts: bool, return_inverse: bool, return_counts: bool) -> Any:
     """It waits for their number, which is the result's shape."""
@@ -46,23 +32,15 @@ def _distinct(input: Tensor, dim: int | None, sorts: bool, return_inverse: bool,
     if dim is not None and not input.ndim:
         raise IndexError(f"Dimension specified as {dim} but tensor has no dimensions")
     slices = flat(input) if dim is None else movedim(input, axis_of(dim, input.ndim), 0)
-    count, width = len(slices), prod(slices.shape[1:])
-    if not width:
+    if not prod(slices.shape[1:]):
         raise RuntimeError("unique cannot be applied along one dimension if another has no elements")
-    order = iota(Tensor, count, input._form.device)
-    if sorts:
-        order = sorting.row_order(slices.reshape(count, width))
-        slices = _at(slices, order)
-    is_start = _starts_a_run(slices.reshape(count, width))
-    starts = flat_nonzero(is_start)
-    results = [_at(slices, starts) if dim is None else movedim(_at(slices, starts), 0, dim)]
-    groups = operand(scan("add", is_start, 0, dtypes.int64)) - 1
+    runs = sorted_runs(slices, return_inverse) if sorts else Runs(slices)
+    results = []
     if return_inverse:
-        inverse = full(Tensor, order._form, 0)
-        scatter(inverse, [(0, order)], 0, groups, trusted=True, distinct=True)
-        results.append(inverse.reshape(input.shape) if dim is None else inverse)
+        results.append(runs.inverse().reshape(input.shape) if dim is None else runs.inverse())
     if return_counts:
-        results.append(sorting.search(groups, iota(Tensor, len(starts), groups.device), right=True) - starts)
+        results.append(runs.counts())
+    results.insert(0, runs.values() if dim is None else movedim(runs.values(), 0, dim))
     return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -85,12 +63,6 @@ def _extremes(values: Tensor) -> list[Any]:
     return [reduce(ufunc, values, [0], values._form.dtype).item() for ufunc in ("minimum", "maximum")]
 
 
-def _tally(count: int, bins: Value, weights: Any, element: dtypes.DType) -> Tensor:
-    totals = full(Tensor, form_of(bins._form.device, element, (count,)), 0)
-    scatter(totals, [(0, bins)], 0, weights, trusted=True, accumulate=True)
-    return totals
-
-
 @operation(out=False)
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     complaint = RuntimeError("bincount only supports 1-d non-negative integral inputs, and no negative minlength")
@@ -99,13 +71,14 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
     least, greatest = _extremes(input) if input._form.size else (0, -1)
     if least < 0:
         raise complaint
-    count, bins = max(greatest + 1, minlength), cast(input, dtypes.int64)
+    count = max(greatest + 1, minlength)
     if weights is None:
-        return _tally(count, bins, 1, dtypes.int64)
+        return tally(input, count)
     same_device(input, require_tensor(weights, "bincount", "weights"))
     if weights.shape != input.shape:
         raise RuntimeError("weights should be 1-d and have the same length as input")
-    return _tally(count, bins, weights, dtypes.float32 if weights._form.dtype is dtypes.float32 else dtypes.float64)
+    weights = weights if weights._form.dtype is dtypes.float32 else cast(weights, dtypes.float64)
+    return weighted_tally(weights, input, count)
 
 
 @operation()
@@ -120,7 +93,8 @@ def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Ten
     numbers = operand(values) if values._form.dtype.kind == "f" else operand(values).to(dtypes.float64)
     inside = (numbers >= low) & (numbers <= high)
     places = inside.where((numbers - low) * bins / (high - low), 0).to(dtypes.int64).call("minimum", bins - 1)
-    return cast(_tally(bins, places, inside, dtypes.int64), input._form.dtype)
+    counts = tally(narrowed(as_class(Tensor, inside.where(places, bins)), bins + 1), bins + 1)
+    return copy(counts[:bins], input._form.dtype)
 
 
 def _comparable(first: Any, second: Any, name: str) -> list[Tensor]:
@@ -174,15 +148,7 @@ def bucketize(input: Any, boundaries: Tensor, *, out_int32: bool = False, right:
 @function(out=True)
 def isin(elements: Any, test_elements: Any, *, assume_unique: bool = False, invert: bool = False) -> Tensor:
     """`assume_unique` is only a hint."""
-    wanted, known = map(operand, _comparable(elements, test_elements, "isin"))
-    count = known._form.size
-    known = known.reshape((count,))
-    if count <= _FEW_TO_COMPARE:
-        found = wanted.reshape((*wanted.shape, 1)).equals(known).sum([len(wanted.shape)]) > 0
-    else:
-        known = _at(known, sorting.argsort(known))
-        places = sorting.search(sorting.order_keys(known), sorting.order_keys(wanted))
-        found = _at(known, places.call("minimum", count - 1)).equals(wanted)
+    found = is_among(*_comparable(elements, test_elements, "isin"))
     return as_class(Tensor, ~found if invert else found)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
-from frit._ops import sorting
+from frit._ops import quantiles, sorting
 from frit._ops.along import coordinates, take_along
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy, full, result_order
@@ -21,7 +21,7 @@ from frit.torch._functions.transposing import movedim
 from frit.torch._registry import operation
 from frit.torch._tensor import Tensor
 
-_INTERPOLATIONS = {"linear": "floor", "midpoint": "floor", "lower": "floor", "higher": "ceil", "nearest": "rint"}
+_INTERPOLATIONS = ("linear", "midpoint", "lower", "higher", "nearest")
 
 
 def require_real(input: Tensor, name: str) -> None:
@@ -53,8 +53,7 @@ def argsort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: b
 @operation()
 def sort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = False) -> Any:
     rows, axis = _rows(input, dim, "sort")
-    indices, order = sorting.argsort(rows, bool(descending)), result_order([input._form])
-    results = take_along(rows, rows.ndim - 1, indices), indices
+    results, order = sorting.sort_with_order(rows, bool(descending)), result_order([input._form])
     return return_types.sort(_put_back(each, input, axis, order) for each in results)
 
 
@@ -95,14 +94,10 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any
     return _chosen("kthvalue", input, dim, keepdim, choose)
 
 
-def _count_numbers(rows: Operand) -> Operand:
-    return rows.equals(rows).sum([len(rows.shape) - 1], keepdims=True)
-
-
 @fused
 def _middle(rows: Operand, order: Operand, skips_nans: bool) -> Operand:
     """Unless they are skipped, the first NaN stands for its row."""
-    count = _count_numbers(rows)
+    count = quantiles.count_numbers(rows)
     rank = (count - 1).call("maximum", 0) // 2
     return take_along(order, len(rows.shape) - 1, rank if skips_nans else (count < rows.shape[-1]).where(count, rank))
 
@@ -163,19 +158,12 @@ def _fractions(q: Any, input: Tensor) -> Operand:
 
 
 def _quantiles(rows: Tensor, fractions: Operand, interpolation: str, skips_nans: bool) -> Operand:
-    axis, length = rows.ndim - 1, rows.shape[-1]
-    ordered, count = operand(take_along(rows, axis, sorting.argsort(rows))), _count_numbers(operand(rows))
-    ranks = fractions * (count - 1).call("maximum", 0)
-    ranks = ranks if skips_nans else (count < length).where(length - 1, ranks)
-
-    def element(rounding: str) -> Operand:
-        return take_along(ordered, axis, ranks.call(rounding).to(dtypes.int64).call("minimum", length - 1))
-
-    below = element(_INTERPOLATIONS[interpolation])
-    if interpolation not in ("linear", "midpoint"):
-        return below
-    above, weight = element("ceil"), ranks - ranks.call("floor") if interpolation == "linear" else ranks.filled(0.5)
-    return (weight < 0.5).where(below + (above - below) * weight, above - (above - below) * (1 - weight))
+    ordered = sorting.sort(operand(rows))
+    count = quantiles.count_numbers(ordered) if skips_nans else rows.shape[-1]
+    found = quantiles.quantiles(
+        ordered, fractions.reshape((fractions._form.size,)), count, interpolation, ordered.dtype
+    )
+    return found if skips_nans else quantiles.unless_nan(ordered, found)
 
 
 def _define_quantile(name: str, skips_nans: bool) -> None:
