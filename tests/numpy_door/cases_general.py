@@ -41,7 +41,7 @@ CHOOSING = """
     np.select([m, k], [a, v]), np.select([m, ~m], [n, True], z), np.select([k], [1.5], v), np.select([m.T], [a.T]), np.select([e == 0], [e]), np.select([z == 0], [z])
     np.select([m], [a, b])
     np.select([i], [v])
-    np.piecewise(a, [m, ~m], [lambda x: x * x, 1]), np.piecewise(v, k, [1, lambda x: x + x]), np.piecewise(a, [m], [lambda x, y: x + y], True), np.piecewise(n, [m], [abs]), np.piecewise(z, True, [1])
+    np.piecewise(a, [m, ~m], [lambda x: x + x, 1]), np.piecewise(v, k, [1, lambda x: x + x]), np.piecewise(a, [m], [lambda x, y: x + y], True), np.piecewise(n, [m], [np.conj]), np.piecewise(z, True, [1])
     np.piecewise(a, [m], [1, 2, 3])
     np.put(a, [0, -1, 5], v[:2]), np.put(a.T, i, w), np.put(v, i * 3, w, "wrap"), np.put(f, i * 30, 1, mode="clip"), q[1:].put(j, z), np.put(v, [], []), np.put(v, 1, [1, 0]), np.put(z, 0, 1)
     np.put(v, [4], 1); v
@@ -134,7 +134,7 @@ ROUNDED = """
     np.linspace(v, w, 5), np.linspace(0, a, 3, False, axis=-1), np.linspace(z, 2, 4, retstep=True), np.linspace(v, [1, 2, 3, 4], 1), np.linspace(v, v, 3, dtype=dtype), np.linspace(e, 1, 2), np.linspace(v, 1, 0)
     np.linspace(v, a.T)
     np.logspace(0, 2, 5), np.logspace(v / 4, 1, 3, base=2), np.logspace(0, 1, 4, False, abs(v.real) + 1, axis=-1), np.logspace(0, 2, 4, dtype="float32"), np.logspace(0, 1, 0)
-    np.geomspace(1, 100, 4), np.geomspace(abs(v) + 1, 9, 3, axis=1), np.geomspace(-1, -abs(z * 1.0) - 1, 3, False)
+    np.geomspace(1, 100, 4), np.geomspace(abs(v.real) + 1, 9, 3, axis=1), np.geomspace(-1, -abs(z * 1.0) - 1, 3, False)
     np.geomspace(v * 0, 1)
     np.vander(v), np.vander(v[::2], 3, True), np.vander(n[0], 2), np.vander(v, 0), np.vander(v[:0])
     np.vander(a)

@@ -96,7 +96,7 @@ def reduce(
     initial: Any = ABSENT,
     where: Any = True,
 ) -> Any:
-    array = door.array(array)
+    array = door.convert(array)
     if name in FOLDS:
         return door.result(reduced(door, name, array, axis, dtype, out, keepdims, initial, where), out)
     real, mask = getattr(numpy, name), mask_of(door, where)
@@ -122,7 +122,7 @@ def reduce(
 
 
 def accumulate(name: str, door: Door, array: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Any:
-    array = door.array(array)
+    array = door.convert(array)
     if not array.ndim:
         raise TypeError("cannot accumulate on a scalar")
     if (axis is None and array.ndim > 1) or (type(axis) is tuple and len(axis) != 1):
@@ -144,7 +144,7 @@ def _outside(position: int, greatest: int, detail: int) -> IndexError:
 
 
 def reduceat(name: str, door: Door, array: Any, indices: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Any:
-    array = door.array(array)
+    array = door.convert(array)
     if suits_numpy(array):
         return on_host(door, getattr(numpy, name).reduceat, (array, indices, axis, dtype), {"out": out})
     indices = door.convert(indices if hasattr(indices, "dtype") else numpy.array(indices, int))

@@ -106,8 +106,9 @@ def diag_indices_from(door: Door, arr: Any) -> Any:
 def _triangle_indices(real: Function, is_upper: bool) -> Function:
     def triangle(door: Door, n: Any, k: Any = 0, m: Any = None) -> Any:
         """The host works out where each row's run ends, and the device finds each element's row among those."""
-        if default_device().is_host:
-            return tuple(map(door.adopt, real(index(n), index(k), m if m is None else index(m))))
+        n, k, m = (each.item() if type(each) is door.cls else each for each in (n, k, m))
+        if default_device().is_host or isinstance(k, float):
+            return tuple(map(door.adopt, real(n, k, m)))
         rows, columns = max(index(n), 0), max(index(n if m is None else m), 0)
         edges = numpy.clip(numpy.arange(rows) + index(k) + (not is_upper), 0, columns)
         ends = numpy.cumsum(columns - edges if is_upper else edges)

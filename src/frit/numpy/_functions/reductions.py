@@ -141,7 +141,7 @@ def _cumulative(ufunc: str) -> Function:
     def cumulative(
         door: Door, x: Any, /, *, axis: Any = None, dtype: Any = None, out: Any = None, include_initial: bool = False
     ) -> Any:
-        x = door.array(x)
+        x = door.convert(x)
         if axis is None and x.ndim > 1:
             raise ValueError("For arrays which have more than one dimension ``axis`` argument is required.")
         x, axis = along_axis(x, axis)

@@ -6,22 +6,15 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from frit import _dtypes as dtypes
-from frit._dtypes import DType
 from frit._ops import elementwise as ops
 from frit._ops import statistics
 from frit._ops.reduce import reduce
 from frit._ops.views import broadcast_to, permute, reshape
-from frit.numpy._arguments import ABSENT, axes_of, mask_of
-from frit.numpy._door import Door, Unsupported, dtype_of, promoted, scalar_of
+from frit.numpy._arguments import ABSENT, axes_of, inexact, mask_of
+from frit.numpy._door import Door, Unsupported, promoted, scalar_of
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.reductions import is_set, reduced
 from frit.numpy._registry import Function, native
-
-
-def _inexact(a: Any, dtype: Any = None) -> DType:
-    if dtype is not None:
-        return dtype_of(dtype)
-    return a._form.dtype if a._form.dtype.kind in "fc" else dtypes.float64
 
 
 def _counted(door: Door, a: Any, where: Any, skips_nan: bool) -> Any:
@@ -47,8 +40,8 @@ def _mean(skips_nan: bool) -> Function:
     ) -> Any:
         a = door.array(a)
         if dtype is None and out is not None:  # NumPy sums in the wider of the two.
-            dtype = numpy.result_type(_inexact(a).numpy, door.target(out).dtype)
-        axes, dtype = axes_of(axis, a), _inexact(a, dtype)
+            dtype = numpy.result_type(inexact(a).numpy, door.target(out).dtype)
+        axes, dtype = axes_of(axis, a), inexact(a, dtype)
         a = statistics.mean(a, axes, dtype, is_set(keepdims), _counted(door, a, where, skips_nan))
         return door.result(a, out)
 
@@ -74,7 +67,7 @@ def _spread(is_root: bool, skips_nan: bool) -> Function:
                 raise ValueError("ddof and correction can't be provided simultaneously.")
             ddof = correction
         a, xp = door.array(a), lazy(door)
-        axes, mask, natural = axes_of(axis, a), _counted(door, a, where, skips_nan), _inexact(a, dtype)
+        axes, mask, natural = axes_of(axis, a), _counted(door, a, where, skips_nan), inexact(a, dtype)
         if natural.kind not in "fc":
             raise Unsupported
         if mean is ABSENT or mean is None:
@@ -117,7 +110,7 @@ def average(
     a, xp = door.array(a), lazy(door)
     axis = axis if axis is None else normalize_axis_tuple(axis, a.ndim)
     if weights is None:
-        result = statistics.mean(a, axes_of(axis, a), _inexact(a), is_set(keepdims))
+        result = statistics.mean(a, axes_of(axis, a), inexact(a), is_set(keepdims))
         total = door.convert(result.dtype.type(a.size / result.size))
     else:
         weights = aligned_weights(door.array(weights), a, axis)
