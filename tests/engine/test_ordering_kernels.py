@@ -68,7 +68,9 @@ def test_packing(dtype, length):
         numpy.testing.assert_array_equal(cp.flatnonzero(cp.asarray(mask)).get(), numpy.flatnonzero(mask))
 
 
-@pytest.mark.parametrize(("length", "count"), [(1, 1), (20 * LONG, 3), (LONG, 2049), (4 * LONG, 12289), (100, 70000)])
+@pytest.mark.parametrize(
+    ("length", "count"), [(1, 1), (20 * LONG, 3), (LONG, 2049), (4 * LONG, 12289), (LONG, 1000), (100, 70000)]
+)
 def test_tally(length, count):
     rng = numpy.random.default_rng(count)
     bins, weights = rng.integers(0, count, length, "int32"), rng.integers(-9, 9, length).astype(float)

@@ -20,7 +20,7 @@ EXACT = """
     np.unique_all(n), np.unique_counts(a), np.unique_inverse(f), np.sort(np.unique_values(n)), np.unique_all(z)
     np.isin(a, b[0]), np.isin(n, n), np.isin(f, np.tile(t[0], 3), invert=True), np.isin(a, e), np.isin(e, a)
     np.isin(z, v), np.isin(a, i), np.isin(n, np.tile(n, 3)), np.isin(a, v, kind='table'), np.isin(a, v, kind='hash')
-    np.union1d(a, v), np.union1d(n, i), np.union1d(e, e), np.setdiff1d(t, t[0]), np.setdiff1d(n, n), np.setdiff1d(e, a)
+    np.union1d(a, v), np.union1d(n, k + 1), np.union1d(e, e), np.setdiff1d(t, t[0]), np.setdiff1d(n, n), np.setdiff1d(e, a)
     np.setdiff1d(np.unique(t)[::-1], t[1], True), np.setxor1d(t[:, :2], t[:, 1:]), np.setxor1d(n, n), np.setxor1d(e, e)
     np.intersect1d(t, t[1]), np.intersect1d(n, n), np.intersect1d(t[:, 1:], f, return_indices=True)
     np.intersect1d(a, i), np.intersect1d(a, e), np.intersect1d(e, a, False, True)

@@ -3,8 +3,8 @@
 One kernel counts them in each span. Given the running sums of those counts, a warp of the other packs one span.
 """
 
-# The tile language gives tiles and constants their attributes at run time.
-# mypy: disable-error-code="attr-defined"
+# The tile language gives tiles, constants and annotations their meaning at run time.
+# mypy: disable-error-code="attr-defined, valid-type"
 
 from collections.abc import Callable
 from typing import Any

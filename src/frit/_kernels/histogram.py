@@ -3,8 +3,8 @@
 Where the bins fit in shared memory, each program keeps totals of its own, and adds them to the result at its end.
 """
 
-# The tile language gives tiles and constants their attributes at run time.
-# mypy: disable-error-code="attr-defined"
+# The tile language gives tiles, constants and annotations their meaning at run time.
+# mypy: disable-error-code="attr-defined, arg-type, valid-type"
 
 from collections.abc import Callable
 from typing import Any
@@ -59,8 +59,10 @@ def tally_routine(device: Device, bins: DType, length: int, count: int, weights:
     itemsize, target = weights.itemsize if weights else 4, device.target
     room = next((room for room in ROOMS if count * itemsize <= room <= target.shared_bytes), 0)
     programs = min(ceil_div(length, TILE), target.processors * (1 if room == ROOMS[-1] else PROGRAMS_PER_PROCESSOR))
-    if programs * count > length:  # Joining the totals would be more work than they save.
+    if count > length:
         room = 0
+    elif room:  # Joining the totals should be no more work than making them.
+        programs = min(programs, length // count)
     totals = Address(weights.name, 2) if weights else Address("int64", 1)
     arrays = (Address(bins.name, 0), weights and Address(weights.name, 1), totals)
     return routine(

@@ -5,8 +5,8 @@ third ranks a tile's keys, sorts them in shared memory so that equal digits leav
 Keys travel as their own bits, from which each pass works out the digit, so signs of zero and NaNs survive.
 """
 
-# The tile language gives tiles and constants their attributes at run time.
-# mypy: disable-error-code="attr-defined"
+# The tile language gives tiles, constants and annotations their meaning at run time.
+# mypy: disable-error-code="attr-defined, arg-type, operator"
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

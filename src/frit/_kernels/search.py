@@ -1,7 +1,7 @@
 """Binary search of one sorted row on a GPU, with a thread for each few wanted numbers. NaN is the greatest."""
 
-# The tile language gives tiles and constants their attributes at run time.
-# mypy: disable-error-code="attr-defined"
+# The tile language gives tiles, constants and annotations their meaning at run time.
+# mypy: disable-error-code="attr-defined, valid-type"
 
 from collections.abc import Callable
 from typing import Any

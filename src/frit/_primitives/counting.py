@@ -26,7 +26,8 @@ class Tally(Dense):
         return op.form(0).size
 
     def evaluate(self, op: Operation, operands: list[Any], out: Array) -> None:
-        out[...] = numpy.bincount(operands[0].astype(numpy.intp, copy=False), *operands[1:], minlength=out.size)
+        bins, weights = operands[0].astype(numpy.intp, copy=False), operands[1] if len(operands) > 1 else None
+        out[...] = numpy.bincount(bins, weights, out.size)
 
 
 class CountChosen(Dense):

@@ -33,7 +33,11 @@ def native_or_numpys(name: str = "", unless: Callable[..., Any] | None = None) -
         @wraps(function)
         def choose(door: Door, *args: Any, **kwargs: Any) -> Any:
             if _is_numpys(door, args, kwargs) and not (unless and unless(door, *args, **kwargs)):
-                return on_host(door, real, args, kwargs)
+                try:
+                    return on_host(door, real, args, kwargs)
+                except numpy.linalg.LinAlgError:
+                    if door.is_numpy:  # CuPy gives NaN for a matrix that cannot be factorised.
+                        raise
             return function(door, *args, **kwargs)
 
         native(name or function.__name__)(choose)

@@ -1,8 +1,9 @@
 """Histograms. Bins are found elementwise, so that fuses with whatever makes the data."""
 
+from dataclasses import dataclass
 from math import prod
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy
 
@@ -23,7 +24,8 @@ _NOT_RISING = "`bins` must increase monotonically, when an array"
 _NO_RANGE = "the range of the data is not finite, or too narrow for that many bins"
 
 
-class _Axis(NamedTuple):
+@dataclass
+class _Axis:
     edges: Any
     are_even: bool
     zero: Any = 0  # It raises when it is computed, if edges on the device turn out to be bad.
@@ -51,7 +53,7 @@ def _axis_for(door: Door, numbers: Any, bins: Any, limits: Any, dtype: DType) ->
     """Even bins between given limits have the common type of those and `dtype`."""
     if isinstance(bins, str) or numbers._form.dtype.kind == "c":
         raise Unsupported
-    if (bins.ndim if isinstance(bins, Value) else numpy.ndim(bins)) == 0:
+    if not (bins._form.shape if isinstance(bins, Value) else numpy.shape(bins)):
         if limits is None and numbers.size and index(bins) > 0:
             return _spanning(door, numbers, index(bins))
         if limits is not None:
@@ -107,11 +109,10 @@ def histogram(door: Door, a: Any, bins: Any = 10, range: Any = None, density: An
 
 
 def _for_each(given: Any, rank: int, name: str) -> list[Any]:
-    if not numpy.iterable(given):
-        return [given] * rank
-    if len(given) != rank:
-        raise ValueError(f"expected {name} to have an entry for each of the {rank} dimensions, got {len(given)}")
-    return list(given)
+    entries = list(given) if numpy.iterable(given) else [given] * rank
+    if len(entries) != rank:
+        raise ValueError(f"expected {name} to have an entry for each of the {rank} dimensions, got {len(entries)}")
+    return entries
 
 
 def _columns(door: Door, sample: Any) -> list[Any]:
@@ -162,7 +163,9 @@ def histogram2d(
 ) -> Any:
     if len(x) != len(y):
         raise ValueError("x and y must have the same length.")
-    if numpy.iterable(bins) and len(bins) not in (1, 2):  # One set of edges serves both.
+    if (
+        hasattr(bins, "__len__") and getattr(bins, "ndim", 1) and len(bins) not in (1, 2)
+    ):  # One set of edges serves both.
         bins = [bins, bins]
     totals, edges = histogramdd(door, [door.convert(x), door.convert(y)], bins, range, density, weights)
     return totals, *edges
