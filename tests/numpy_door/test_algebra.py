@@ -181,11 +181,10 @@ def test_einsum_contracts_before_it_takes_outer_products():
     assert [len(step.inner) for step in plan.steps] == [1, 1, 1, 1]
 
 
-@pytest.mark.parametrize("mode", ["full", "same"])
+@pytest.mark.parametrize(("mode", "length"), [("full", 700), ("same", 700), ("same", 2100)])
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
-def test_long_convolutions(quick, monkeypatch, mode, dtype):
-    monkeypatch.setattr("frit.numpy._direct._FEW_ELEMENTS", 10**6)
-    a, v = numbers((700,), dtype), numbers((900,), dtype, seed=1)
+def test_long_convolutions(quick, mode, length, dtype):
+    a, v = numbers((length,), dtype), numbers((length + 200,), dtype, seed=1)
     for xp in DOORS.values():
         assert_values(xp.correlate(xp.array(a), xp.array(v), mode), numpy.correlate(a, v, mode), ulps=16)
 

@@ -19,6 +19,8 @@ from frit._primitives.form import Form, Shape
 # A letter is its code. The axes of an ellipsis count back from -1.
 Labels = tuple[int, ...]
 
+_TINY_PRODUCT = 64  # multiplications, in each of a stack's products: too few for a library
+
 
 class Equation(NamedTuple):
     inputs: tuple[Labels, ...]
@@ -131,12 +133,12 @@ def _multiplied(left: tuple[V, Labels], right: tuple[V, Labels], step: _Step, pl
     if not inner:
         factors = (restrided(value, _arranged, own, labels) for value, own in (left, right))
         return compute_in(kind.dtype, "multiply", *factors)
-    if not (rows or columns):  # As a sum it needs no copies, and fuses with what is around it.
-        factors = (restrided(value, _arranged, own, batch + inner) for value, own in (left, right))
-        terms, axes = compute_in(kind.dtype.working, "multiply", *factors), range(len(batch), len(batch + inner))
-        return cast(reduce("add", terms, axes, kind.dtype.working), kind.dtype)
     stack = tuple(plan.extents[label] for label in batch)
     m, k, n = (prod(plan.extents[label] for label in group) for group in (rows, inner, columns))
+    if m * n == 1 or (batch and m * k * n <= _TINY_PRODUCT):  # A sum needs no copies, and fuses with its neighbours.
+        factors = (restrided(value, _arranged, own, labels + inner) for value, own in (left, right))
+        terms, axes = compute_in(kind.dtype.working, "multiply", *factors), range(len(labels), len(labels + inner))
+        return cast(reduce("add", terms, axes, kind.dtype.working), kind.dtype)
     a = reshape(restrided(left[0], _arranged, left[1], batch + rows + inner), (*stack, m, k))
     b = reshape(restrided(right[0], _arranged, right[1], batch + inner + columns), (*stack, k, n))
     return reshape(product(a, b, None, kind), tuple(plan.extents[label] for label in labels))

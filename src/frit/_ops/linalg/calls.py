@@ -35,7 +35,8 @@ def factorized(
     primitive: Factorization, a: V, others: Sequence[Value] = (), columns: int = 0, upper: bool = False
 ) -> list[V]:
     """The results and then the status, none of them on the tape. If an operand is empty, they are all zeros."""
-    form, operands = a._form, [a, *others]
+    form = a._form
+    operands: list[Value] = [a, *others]
     parts, block_form = _parts(primitive, form, columns, upper)
     if not all(each._form.size for each in operands):
         return [full(a._cls, each, 0) for each in parts.forms]

@@ -27,7 +27,7 @@ def _(gradient: Operand, needed: tuple[bool, bool], a: Operand, result: Operand)
     return -chained(of_b, adjoint(result)) if needed[0] else None, of_b
 
 
-def solve(a: V, b: Value) -> tuple[V, V]:
+def solve(a: V, b: Value) -> tuple[V, Value]:
     """x such that a @ x = b, and a status that is not 0 for a singular matrix. The stacks broadcast."""
     stack = broadcast_shapes([a._form.shape[:-2], b._form.shape[:-2]])
     left, right = (broadcast_to(each, stack + each._form.shape[-2:]) for each in (a, b))
@@ -35,7 +35,7 @@ def solve(a: V, b: Value) -> tuple[V, V]:
     return _solution(a, b, x), status
 
 
-def inverse(a: V) -> tuple[V, V]:
+def inverse(a: V) -> tuple[V, Value]:
     return solve(a, identity(a))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy
 
 from frit import _dtypes as dtypes
+from frit._config import settings
 from frit._ops import fourier, statistics
 from frit._ops.elementwise import cast, compute_in, copy, where
 from frit._ops.joining import concatenate
@@ -17,14 +18,17 @@ from frit._ops.parts import from_parts, parts
 from frit._ops.positions import iota
 from frit._ops.reduce import reduce
 from frit._ops.slicing import sliced
-from frit.numpy._direct import direct
+from frit.numpy._arguments import suits_numpy
 from frit.numpy._door import Door, dtype_of, promoted
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.factorizations import is_any
 from frit.numpy._functions.shapes import owning
+from frit.numpy._host import on_host
 from frit.numpy._registry import native
+from frit.numpy._shortcut import native_or_numpys
 
 _MODES = {0: "valid", 1: "same", 2: "full"}
+_MOST_TERMS = 1 << 22  # With no compiler, all the terms would be in memory at once.
 _SPECTRAL_TAPS = 512  # From here on a transform is the faster way. CuPy takes it too, and NumPy's rounding does not.
 
 
@@ -65,17 +69,19 @@ def convolved(door: Door, a: Any, v: Any, mode: Any = "full", rounds_up: bool = 
     before = (margin + (not rounds_up)) // 2 if mode == "same" else margin
     after = margin - before if mode == "same" else margin
     count = signal.size - taps.size + 1 + before + after
+    if count * taps.size > _MOST_TERMS and settings.jit == "never" and a._form.device.is_host and suits_numpy(a, v):
+        return on_host(door, numpy.convolve, (a, v), {})[taps.size - 1 - before : signal.size + after].copy()
     is_long = dtype.kind in "fc" and min(taps.size, count) >= _SPECTRAL_TAPS and not door.is_numpy
     return (_through_spectra if is_long else _slid)(signal, taps[::-1], before, after)
 
 
-@direct("convolve")
+@native_or_numpys()
 def convolve(door: Door, a: Any, v: Any, mode: Any = "full") -> Any:
     a, v = (each if each.ndim else each[None] for each in map(door.array, (a, v)))
     return convolved(door, a, v, mode)
 
 
-@direct("correlate")
+@native_or_numpys()
 def correlate(door: Door, a: Any, v: Any, mode: Any = "valid") -> Any:
     a, v = door.array(a), door.array(v)
     return convolved(door, a, v.conj()[::-1] if v.ndim else v, mode, rounds_up=a.size < v.size)

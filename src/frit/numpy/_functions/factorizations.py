@@ -20,10 +20,9 @@ from frit._ops.operand import as_class, operand
 from frit._ops.parts import parts
 from frit._ops.sorting import argsort
 from frit._runtime.device import lock
-from frit.numpy._direct import direct
 from frit.numpy._door import Door, Unsupported, dtype_of
 from frit.numpy._functions.shapes import owning
-from frit.numpy._registry import native
+from frit.numpy._shortcut import native_or_numpys
 
 
 def stacked(door: Door, a: Any, square: bool = False) -> Any:
@@ -59,7 +58,7 @@ def require_success(door: Door, status: Value, complaint: str) -> None:
         raise LinAlgError(complaint)
 
 
-@direct("linalg.solve")
+@native_or_numpys("linalg.solve")
 def solve(door: Door, a: Any, b: Any) -> Any:
     dtype, a, b = inexact(door, stacked(door, a, square=True), door.array(b))
     if not b.ndim or b.shape[-2:][0] != a.shape[-1]:
@@ -69,7 +68,7 @@ def solve(door: Door, a: Any, b: Any) -> Any:
     return cast(x if b.ndim > 1 else owning(x[..., 0]), dtype)
 
 
-@direct("linalg.inv")
+@native_or_numpys("linalg.inv")
 def inv(door: Door, a: Any) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     x, status = systems.inverse(a)
@@ -77,20 +76,20 @@ def inv(door: Door, a: Any) -> Any:
     return cast(x, dtype)
 
 
-@direct("linalg.det")
+@native_or_numpys("linalg.det")
 def det(door: Door, a: Any) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     return door.result(cast(systems.determinant(a), dtype))
 
 
-@direct("linalg.slogdet")
+@native_or_numpys("linalg.slogdet")
 def slogdet(door: Door, a: Any) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     sign, logarithm = systems.log_determinant(a)
     return SlogdetResult(door.result(cast(sign, dtype)), door.result(cast(logarithm, dtype.real)))
 
 
-@direct("linalg.cholesky")
+@native_or_numpys("linalg.cholesky")
 def cholesky(door: Door, a: Any, /, *, upper: bool = False) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     factor, status = triangular.cholesky(transposed(a) if upper else a)
@@ -98,7 +97,7 @@ def cholesky(door: Door, a: Any, /, *, upper: bool = False) -> Any:
     return cast(by_rows(transposed(factor)) if upper else factor, dtype)
 
 
-@direct("linalg.qr")
+@native_or_numpys("linalg.qr")
 def qr(door: Door, a: Any, mode: str = "reduced") -> Any:
     if mode in ("f", "full", "e", "economic"):  # NumPy has deprecated these.
         raise Unsupported
@@ -123,12 +122,12 @@ def _hermitian(door: Door, a: Any, triangle: str, with_vectors: bool) -> tuple[A
     return cast(values, dtype.real), cast(vectors, dtype)
 
 
-@direct("linalg.eigh")
+@native_or_numpys("linalg.eigh")
 def eigh(door: Door, a: Any, UPLO: str = "L") -> Any:
     return EighResult(*_hermitian(door, a, UPLO, with_vectors=True))
 
 
-@direct("linalg.eigvalsh")
+@native_or_numpys("linalg.eigvalsh")
 def eigvalsh(door: Door, a: Any, UPLO: str = "L") -> Any:
     return _hermitian(door, a, UPLO, with_vectors=False)[0]
 
@@ -154,13 +153,17 @@ def complex_of(dtype: DType) -> DType:
     return dtype_of(numpy.result_type(dtype.numpy, 1j))
 
 
-@native("linalg.eig", many_steps=True)
+def _is_cupy(door: Door, *args: Any, **kwargs: Any) -> bool:
+    return not door.is_numpy
+
+
+@native_or_numpys("linalg.eig", unless=_is_cupy)
 def eig(door: Door, a: Any) -> Any:
     """CuPy's results are always complex, which spares it a wait."""
     return EigResult(*general_eigen(door, a, True, door.is_numpy and _numpy_gives_real_eigenvalues()))
 
 
-@native("linalg.eigvals", many_steps=True)
+@native_or_numpys("linalg.eigvals", unless=_is_cupy)
 def eigvals(door: Door, a: Any) -> Any:
     return general_eigen(door, a, False, door.is_numpy and _numpy_gives_real_eigenvalues())[0]
 
@@ -186,13 +189,13 @@ def singular(door: Door, a: Any, with_vectors: bool, complete: bool = False, her
     return results
 
 
-@direct("linalg.svd")
+@native_or_numpys("linalg.svd")
 def svd(door: Door, a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Any:
     dtype, a = inexact(door, stacked(door, a))
     u, s, vh = singular(door, a, bool(compute_uv), bool(full_matrices), hermitian)
     return SVDResult(cast(u, dtype), cast(s, dtype.real), cast(vh, dtype)) if compute_uv else cast(s, dtype.real)
 
 
-@native("linalg.svdvals")
+@native_or_numpys("linalg.svdvals")
 def svdvals(door: Door, x: Any, /) -> Any:
     return svd(door, x, compute_uv=False)

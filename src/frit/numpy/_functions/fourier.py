@@ -10,12 +10,12 @@ from frit._ops import fourier
 from frit._ops.elementwise import cast
 from frit._ops.positions import roll
 from frit.numpy._arguments import axis_of, integers
-from frit.numpy._direct import direct
 from frit.numpy._door import Door, dtype_of
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.factorizations import complex_of
 from frit.numpy._functions.ranges import counting
 from frit.numpy._registry import Function, native
+from frit.numpy._shortcut import native_or_numpys
 
 _OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
@@ -81,18 +81,18 @@ def _along_several(name: str, default_axes: Any) -> Function:
 
 
 for _name in ("fft", "ifft", "rfft", "irfft"):
-    direct(f"fft.{_name}", 4)(_along_one(_name))
+    native_or_numpys(f"fft.{_name}")(_along_one(_name))
     for _suffix in "2n":
-        direct(f"fft.{_name}{_suffix}", 4)(_along_several(_name, (-2, -1) if _suffix == "2" else None))
+        native_or_numpys(f"fft.{_name}{_suffix}")(_along_several(_name, (-2, -1) if _suffix == "2" else None))
 
 
-@direct("fft.hfft", 4)
+@native_or_numpys("fft.hfft")
 def hfft(door: Door, a: Any, n: Any = None, axis: Any = -1, norm: Any = None, out: Any = None) -> Any:
     signal = lazy(door).conjugate(door.array(a))
     return door.result(_transformed(signal, "irfft", [axis], [n], _OPPOSITE[_norm_of(norm)]), out, "same_kind")
 
 
-@direct("fft.ihfft", 4)
+@native_or_numpys("fft.ihfft")
 def ihfft(door: Door, a: Any, n: Any = None, axis: Any = -1, norm: Any = None, out: Any = None) -> Any:
     spectrum = _transformed(door.array(a), "rfft", [axis], [n], _OPPOSITE[_norm_of(norm)])
     return door.result(lazy(door).conjugate(spectrum), out, "same_kind")
@@ -106,12 +106,12 @@ def _shifted(door: Door, x: Any, axes: Any, sign: int) -> Any:
     return roll(x, shifts)
 
 
-@direct("fft.fftshift")
+@native_or_numpys("fft.fftshift")
 def fftshift(door: Door, x: Any, axes: Any = None) -> Any:
     return _shifted(door, x, axes, 1)
 
 
-@direct("fft.ifftshift")
+@native_or_numpys("fft.ifftshift")
 def ifftshift(door: Door, x: Any, axes: Any = None) -> Any:
     return _shifted(door, x, axes, -1)
 

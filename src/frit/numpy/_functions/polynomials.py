@@ -1,6 +1,7 @@
 """Polynomials whose coefficients start at the highest power: `polyval`, `polyfit` and their kin."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy
@@ -23,6 +24,7 @@ from frit.numpy._functions.progressions import vander
 from frit.numpy._functions.ranges import eye
 from frit.numpy._functions.solving import lstsq
 from frit.numpy._registry import native
+from frit.numpy._shortcut import native_or_numpys
 from frit.numpy._tracking import holds_tracked
 
 
@@ -30,6 +32,8 @@ class Polynomial:
     """The base of a door's own `poly1d`, which is made from its coefficients."""
 
     coeffs: Any
+    __init__: Callable[..., None]
+    __mul__: Callable[..., Any]
 
 
 def coefficients(door: Door, p: Any) -> Any:
@@ -60,7 +64,7 @@ def horner(door: Door, terms: Any, x: Any, total: Any) -> Any:
     """It all fuses into one kernel. Terms that are on the host go to it as scalars."""
     xp = lazy(door)
     for place in range(len(terms)):
-        total = xp.add(xp.multiply(total, x), terms[place, ...] if isinstance(terms, Value) else terms[place])
+        total = xp.add(xp.multiply(total, x), terms[place, ...] if type(terms) is door.cls else terms[place])
     return total
 
 
@@ -147,7 +151,7 @@ def roots(door: Door, p: Any) -> Any:
     return padded(general_eigen(door, companion, False, may_be_real=True)[0], ((0, p.size - 1 - last),), 0, False)
 
 
-@native(many_steps=True)
+@native_or_numpys()
 def polyfit(
     door: Door, x: Any, y: Any, deg: Any, rcond: Any = None, full: bool = False, w: Any = None, cov: Any = False
 ) -> Any:

@@ -10,7 +10,7 @@ from numpy.linalg import LinAlgError
 from frit import _dtypes as dtypes
 from frit._ops.elementwise import cast, copy, full, where
 from frit._ops.linalg import systems
-from frit._ops.linalg.matrices import adjoint, as_column, chained, identity
+from frit._ops.linalg.matrices import adjoint, as_column, chained, for_each_matrix, identity
 from frit._ops.linalg.spectral import reciprocals_above
 from frit._ops.matmul import matmul
 from frit._ops.operand import as_class, operand
@@ -18,12 +18,12 @@ from frit._ops.reduce import reduce
 from frit._ops.statistics import squared_magnitude
 from frit._ops.views import permute, reshape
 from frit.numpy._arguments import ABSENT, flat
-from frit.numpy._direct import direct
 from frit.numpy._door import Door, scalar_of
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.factorizations import inexact, inv, singular, solve, stacked
 from frit.numpy._functions.norms import greatest, norm_of
 from frit.numpy._registry import native
+from frit.numpy._shortcut import native_or_numpys
 
 
 def _per_matrix(door: Door, tolerance: Any) -> Any:
@@ -39,7 +39,7 @@ def _rounding_error(dtype: Any, shape: tuple[int, ...]) -> float:
     return max(shape[-2:]) * float(numpy.finfo(dtype.numpy).eps)
 
 
-@direct("linalg.pinv")
+@native_or_numpys("linalg.pinv")
 def pinv(door: Door, a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ABSENT) -> Any:
     a = stacked(door, a)
     if rcond is not None and rtol is not ABSENT:
@@ -54,7 +54,7 @@ def pinv(door: Door, a: Any, rcond: Any = None, hermitian: bool = False, *, rtol
     return cast(as_class(door.cls, chained(adjoint(vh), scaled)), dtype)
 
 
-@direct("linalg.matrix_rank")
+@native_or_numpys("linalg.matrix_rank")
 def matrix_rank(door: Door, A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any = None) -> Any:
     if tol is not None and rtol is not None:
         raise ValueError("`tol` and `rtol` can't be both set.")
@@ -69,7 +69,7 @@ def matrix_rank(door: Door, A: Any, tol: Any = None, hermitian: bool = False, *,
     return door.result(reduce("add", kept, [kept.ndim - 1], dtypes.int64))
 
 
-@direct("linalg.lstsq")
+@native_or_numpys("linalg.lstsq")
 def lstsq(door: Door, a: Any, b: Any, rcond: Any = None) -> Any:
     """The shape of the residuals depends on the rank, so for a tall matrix it waits."""
     a, b = door.array(a), door.array(b)
@@ -93,7 +93,7 @@ def lstsq(door: Door, a: Any, b: Any, rcond: Any = None) -> Any:
     return x, cast(residuals, dtype.real), door.result(rank), cast(s, dtype.real)
 
 
-@direct("linalg.cond")
+@native_or_numpys("linalg.cond")
 def cond(door: Door, x: Any, p: Any = None) -> Any:
     x = door.array(x)
     if not x.size and not prod(x.shape[-2:]):
@@ -107,7 +107,7 @@ def cond(door: Door, x: Any, p: Any = None) -> Any:
     else:
         inverse, status = systems.inverse(x)
         is_regular = operand(status).equals(0)
-        inverse = as_class(door.cls, is_regular.reshape((*status.shape, 1, 1)).where(inverse, 0))
+        inverse = as_class(door.cls, for_each_matrix(is_regular).where(inverse, 0))
         ratio = is_regular.where(xp.multiply(norm_of(door, x, p, last), norm_of(door, inverse, p, last)), numpy.nan)
     is_singular = operand(ratio).call("isnan") & ~operand(greatest(xp.isnan(x), last))
     return door.result(as_class(door.cls, where(is_singular, numpy.inf, ratio, dtype.real)))
