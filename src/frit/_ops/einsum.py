@@ -10,7 +10,7 @@ from typing import NamedTuple
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import V, Value
-from frit._ops.elementwise import RULES_KEPT, cast, compute_in
+from frit._ops.elementwise import RULES_KEPT, cast, compute_in, copy
 from frit._ops.matmul import Kind, product
 from frit._ops.reduce import reduce
 from frit._ops.views import reshape, restrided
@@ -138,7 +138,7 @@ def _multiplied(left: tuple[V, Labels], right: tuple[V, Labels], step: _Step, pl
     if m * n == 1 or (batch and m * k * n <= _TINY_PRODUCT):  # A sum needs no copies, and fuses with its neighbours.
         factors = (restrided(value, _arranged, own, labels + inner) for value, own in (left, right))
         terms, axes = compute_in(kind.dtype.working, "multiply", *factors), range(len(labels), len(labels + inner))
-        return cast(reduce("add", terms, axes, kind.dtype.working), kind.dtype)
+        return copy(reduce("add", terms, axes, kind.dtype.working), kind.dtype, range(len(labels)))
     a = reshape(restrided(left[0], _arranged, left[1], batch + rows + inner), (*stack, m, k))
     b = reshape(restrided(right[0], _arranged, right[1], batch + inner + columns), (*stack, k, n))
     return reshape(product(a, b, None, kind), tuple(plan.extents[label] for label in labels))
