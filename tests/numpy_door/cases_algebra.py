@@ -111,3 +111,4 @@ SKIPPED = {
 }
 NOT_SMOOTH = r"roots|trim|as_series|isnan|r \* 0|poly1d"
 REFUSED = r"\.eig\(|np\.poly\(q|\.qr\((a|e)|.raw.|svd\(e"
+NUMPY_ONLY = r"matvec|vecmat|multi_dot"

@@ -1,4 +1,4 @@
-"""CuPy's public names, by module: those that it shares with NumPy, and those that frit lacks."""
+"""CuPy's public names, by module: those that it shares with NumPy, its own, and those that frit lacks."""
 
 _TOP = """
     abs absolute acos acosh add all allclose amax amin angle any append apply_along_axis apply_over_axes arange
@@ -39,7 +39,7 @@ _TOP = """
 _LINALG = """
     LinAlgError cholesky cond cross det eig eigh eigvals eigvalsh inv lstsq matmul matrix_power matrix_rank
     matrix_transpose norm pinv qr slogdet solve svd tensorinv tensorsolve
-    diagonal matrix_norm multi_dot outer svdvals tensordot trace vecdot vector_norm
+    diagonal matrix_norm outer svdvals tensordot trace vecdot vector_norm
 """
 _FFT = """
     fft fft2 fftfreq fftn fftshift hfft ifft ifft2 ifftn ifftshift ihfft irfft irfft2 irfftn rfft rfft2 rfftfreq
@@ -50,7 +50,7 @@ _TESTING = """
     assert_array_max_ulp
 """
 SHARED = {
-    "": [*_TOP.split(), "lib", "matvec", "vecdot", "vecmat"],
+    "": [*_TOP.split(), "lib", "vecdot"],
     "exceptions.": ["AxisError", "ComplexWarning", "RankWarning", "TooHardError", "VisibleDeprecationWarning"],
     "fft.": _FFT.split(),
     "lib.": ["stride_tricks"],
@@ -63,10 +63,34 @@ SHARED = {
     "testing.": _TESTING.split(),
 }
 
-_LACKING_TOP = """
-    ElementwiseKernel RawKernel RawModule ReductionKernel clear_memo fuse get_default_pinned_memory_pool
-    memoize
-"""
+
+def _under(paths: str, names: str) -> list[str]:
+    """Each of the names in each of the modules. A lone dot is the top."""
+    return [f"{path}.{name}".lstrip(".") for path in paths.split() for name in names.split()]
+
+
+_MEMORY = "BaseMemory Memory MemoryPointer MemoryPool UnownedMemory alloc get_allocator set_allocator"
+_PINNED = "PinnedMemoryPointer PinnedMemoryPool alloc_pinned_memory set_pinned_memory_allocator"
+# By the module of frit.cupy that has them.
+OWN = {
+    "_cuda.compiler": ["cuda.compiler.CompileException"],
+    "_cuda.device": [
+        *_under(". cuda", "is_available"),
+        *_under("cuda cuda.device", "Device get_device_id"),
+        *_under("cuda.runtime", "deviceSynchronize getDevice getDeviceCount getDeviceProperties memGetInfo setDevice"),
+    ],
+    "_cuda.memory": [
+        *("get_default_memory_pool", "get_default_pinned_memory_pool"),
+        *_under("cuda cuda.memory", _MEMORY),
+        *_under("cuda cuda.pinned_memory", _PINNED),
+    ],
+    "_cuda.streams": _under("cuda cuda.stream", "Event Stream get_current_stream get_elapsed_time"),
+    "_decorators": ["clear_memo", "fuse", "memoize"],
+    "_kernels.elementwise": ["ElementwiseKernel"],
+    "_kernels.raw": ["RawKernel", "RawModule"],
+    "_kernels.reduction": ["ReductionKernel"],
+}
+
 _LACKING_RANDOM = """
     BitGenerator Generator RandomState beta binomial bytes chisquare choice default_rng dirichlet exponential f
     gamma geometric gumbel hypergeometric laplace logistic lognormal logseries multinomial multivariate_normal
@@ -76,21 +100,17 @@ _LACKING_RANDOM = """
     XORWOW get_random_state reset_states set_random_state
 """
 _LACKING_CUDA = """
-    Event ExternalStream Graph Memory MemoryAsyncPool MemoryHook MemoryPointer MemoryPool PinnedMemory
-    PinnedMemoryPointer PinnedMemoryPool UnownedMemory alloc alloc_pinned_memory compiler cub cublas cufft device
-    driver get_allocator get_cuda_path get_elapsed_time malloc_async malloc_managed memory nccl nvrtc nvtx profiler
-    set_allocator set_pinned_memory_allocator stream using_allocator
+    ExternalStream Graph MemoryAsyncPool MemoryHook PinnedMemory cub cublas cufft driver get_cuda_path malloc_async
+    malloc_managed nccl nvrtc nvtx profiler using_allocator
 """
 _LACKING_RUNTIME = """
-    deviceGetAttribute driverGetVersion free getDeviceProperties malloc memGetInfo memcpy memcpyAsync memset
-    runtimeGetVersion setDevice streamSynchronize
+    deviceGetAttribute driverGetVersion free malloc memcpy memcpyAsync memset runtimeGetVersion streamSynchronize
 """
 _LACKING_TESTING = """
     assert_array_list_equal for_all_dtypes for_complex_dtypes for_dtypes for_float_dtypes for_int_dtypes for_orders
     numpy_cupy_allclose numpy_cupy_array_equal numpy_cupy_equal shaped_arange shaped_random shaped_reverse_arange
 """
 LACKING = {
-    "": _LACKING_TOP.split(),
     "cuda.": _LACKING_CUDA.split(),
     "cuda.runtime.": _LACKING_RUNTIME.split(),
     "fft.": ["config"],
