@@ -120,10 +120,14 @@ def _covariances(door: Door, m: Any, y: Any, rowvar: bool, ddof: Any, fweights: 
     if each:
         weights = each[0] if len(each) == 1 else xp.multiply(*each)
         total = reduce("add", weights, [0], dtypes.float64)
-        x = cast(xp.subtract(x, xp.divide(reduce("add", xp.multiply(x, weights), [1], work, True), total)), work)
-        lost = (
-            1 if aweights is None else xp.divide(reduce("add", xp.multiply(weights, each[-1]), [0], work.real), total)
-        )
+        if not is_any(total):
+            raise ZeroDivisionError("Weights sum to zero, can't be normalized")
+
+        def averaged(terms: Any) -> Any:
+            sums = reduce("add", xp.multiply(terms, weights), [terms.ndim - 1], promoted(terms, weights), True)
+            return xp.divide(sums, total)
+
+        x, lost = cast(xp.subtract(x, averaged(x)), work), 1 if aweights is None else averaged(each[-1])
         weighted, freedom = xp.multiply(x, weights), xp.maximum(xp.subtract(total, xp.multiply(lost, ddof)), 0)
     else:
         weighted = x = xp.subtract(x, statistics.mean(x, [1], work, True))
