@@ -70,3 +70,8 @@ def test_the_least_of_no_elements(engine, xp):
     assert a.min(axis=1).shape == (0,)
     with pytest.raises(ValueError, match="zero-size"):
         a.min(axis=0)
+
+
+def test_a_few_booleans_as_bytes(engine):
+    truths = frit.cupy.array([True] * 8)
+    assert (truths.sum(dtype="uint8"), truths.astype("uint8").max()) == (8, 1)

@@ -176,6 +176,8 @@ class Body:
             self.writer.line(f"ordinary &= {function}_ok({arguments};")
         elif op.name == "mul" and op.result.dtype.kind == "f":
             return f"ROUNDED({text})"
+        elif op.name == "cast" and op.operands[0].type is dtypes.bool_ and op.result.type is dtypes.uint8:
+            return f"ROUNDED({text})"  # gcc 12 would fold a few of them as a vector's mask, in which true is 255.
         elif (
             op.name in ("div", "rem") and op.result.dtype.is_integer and op.result.dtype.itemsize <= 4 < op.result.size
         ):
