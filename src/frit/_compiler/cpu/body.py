@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from frit import _dtypes as dtypes
 from frit._compiler import c_math, c_syntax, ir
 from frit._compiler.cpu.atomics import write_atomic
 from frit._compiler.cpu.scope import Scope, TileArray
