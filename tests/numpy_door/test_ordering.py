@@ -8,6 +8,7 @@ from numpy_door.oracle import fallback
 import frit
 import frit.cupy as cp
 import frit.numpy as np
+from frit._ops import sorting
 from frit._runtime.devices import default_device
 
 METHODS = """
@@ -80,3 +81,12 @@ def test_only_a_shape_waits_for_the_device(monkeypatch):
         ordered = cp.sort(x)
         frit.eval(cp.histogram(x)[0], cp.median(x), cp.percentile(x, x * 0), cp.digitize(x, ordered), cp.isin(x, x))
         frit.eval(cp.interp(x, ordered, x), cp.delete(x, 3), np.insert(np.asarray(numpy.ones(3)), [0, 1], 2))
+
+
+@pytest.mark.filterwarnings("ignore:frit has no version")
+def test_a_row_too_long_for_the_kernels_takes_the_fallback(quick, monkeypatch):
+    monkeypatch.setattr(sorting, "LONGEST_ROW", 2)
+    with pytest.raises(NotImplementedError, match="FRIT_FALLBACK"):
+        cp.asarray([3, 1, 2]).argsort()
+    with fallback("warn"):
+        assert cp.asarray([3, 1, 2]).argsort().tolist() == [1, 2, 0]

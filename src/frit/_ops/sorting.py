@@ -28,6 +28,10 @@ LONGEST_IN_A_TILE, FEW_TO_MERGE, FEW_TO_KEEP = 1 << 10, 1 << 16, 128
 _LOW_HALF = (1 << 32) - 1
 
 
+class RowTooLong(NotImplementedError):
+    pass
+
+
 def order_keys(value: Operand) -> Operand:
     """Signed integers of 32 or 64 bits that compare as the elements do. NaN is the greatest."""
     dtype = value.dtype
@@ -61,7 +65,7 @@ def _order_by_half(value: V, descending: bool, keep: int, is_low_half: bool) -> 
 
 def _suits_radix(form: Form, keep: int) -> bool:
     if form.shape[-1] > LONGEST_ROW:
-        raise NotImplementedError(f"frit sorts rows of at most {LONGEST_ROW} elements; got {form.shape[-1]}")
+        raise RowTooLong(f"frit sorts rows of at most {LONGEST_ROW} elements; got {form.shape[-1]}")
     is_long = form.shape[-1] > LONGEST_IN_A_TILE and form.size > FEW_TO_MERGE and keep > FEW_TO_KEEP
     return is_long and not form.device.is_host and form.dtype.kind != "c"
 

@@ -9,9 +9,10 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._config import settings
+from frit._ops.sorting import RowTooLong
 from frit._runtime.devices import default_device
 from frit.numpy._arguments import suits_numpy
-from frit.numpy._door import Door
+from frit.numpy._door import Door, Unsupported
 from frit.numpy._host import arrays_among, on_host
 from frit.numpy._registry import F, native
 
@@ -38,7 +39,10 @@ def native_or_numpys(name: str = "", unless: Callable[..., Any] | None = None) -
                 except numpy.linalg.LinAlgError:
                     if door.is_numpy:  # CuPy gives NaN for a matrix that cannot be factorised.
                         raise
-            return function(door, *args, **kwargs)
+            try:
+                return function(door, *args, **kwargs)
+            except RowTooLong:
+                raise Unsupported from None
 
         native(name or function.__name__)(choose)
         return function
