@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 import numpy
@@ -12,6 +11,7 @@ from frit._fusion.graph import Scalar
 from frit._fusion.kernels import binaries
 from frit._fusion.kernels.arguments import table_layout
 from frit._fusion.kernels.kernel import Pointer
+from frit._fusion.picking import picker
 from frit._fusion.tasks import Task
 from frit._memo import Memo
 from frit._primitives.library import Opaque
@@ -26,10 +26,6 @@ RUNS_PER_CAPTURE = 32  # After the first few, since a capture costs as much as t
 
 # Issues some tasks, given the list of all addresses, scalars and integers of one run.
 Issue = Callable[[list[Any]], None]
-
-
-def _picker(places: Sequence[int]) -> Callable[[list[Any]], Any]:
-    return itemgetter(*places) if len(places) > 1 else lambda numbers: (numbers[places[0]],)
 
 
 def _waits(task: Task) -> bool:
@@ -81,10 +77,10 @@ class Issuer:
 
     def _arguments_of(self, task: Task) -> Callable[[list[Any]], Any]:
         if not task.members:
-            return _picker(self._places(task))
+            return picker(self._places(task))
         assert task.call is not None
         rows = zip(self._places_of_integers(task.call.integers), map(self._places, task.members))
-        pick = _picker([place for first, row in rows for place in (first, *row)])
+        pick = picker([place for first, row in rows for place in (first, *row)])
         layout, upload = table_layout(task.call.signature, len(task.members)), self._device.upload
         table, uploaded = self._device.allocate(layout.size), b""
 

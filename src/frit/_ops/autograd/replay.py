@@ -2,14 +2,14 @@
 the nodes that its rules would record are made directly. They are the same nodes, so no result changes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import copy
 from heapq import heapify, heappop, heappush
-from operator import itemgetter
 from typing import Any, NamedTuple
 from weakref import ref
 
 from frit import _dtypes as dtypes
+from frit._fusion.picking import picker
 from frit._graph.budget import compute_all
 from frit._graph.pending import recorded
 from frit._graph.value import Storage, Value, fresh, locate, stored
@@ -141,10 +141,6 @@ class _Rehearsal(Pass):
             self.gifts.append((origin, gradient if isinstance(gradient, Piece) else fitted(gradient, origin.form)))
 
 
-def _picker(places: Sequence[int]) -> Callable[[list[Any]], Any]:
-    return itemgetter(*places) if len(places) > 1 else lambda known: tuple([known[place] for place in places])
-
-
 def _script(given: list[Any], gifts: list[tuple[int, Value | Piece]]) -> _Script | None:
     values = [gift.gradient if isinstance(gift, Piece) else gift for _, gift in gifts]
     made = sources_first([locate(value)[0] for value in values], set(given))
@@ -156,7 +152,7 @@ def _script(given: list[Any], gifts: list[tuple[int, Value | Piece]]) -> _Script
     steps = [
         (
             node.op,
-            _picker([places[each] if type(each) in _PLACED else next_number() for each in node.inputs]),
+            picker([places[each] if type(each) in _PLACED else next_number() for each in node.inputs]),
             node.offsets,
         )
         for node in made
