@@ -1,8 +1,11 @@
-"""Checks that indices are within bounds, without waiting for them."""
+"""Checks that indices are within bounds, and that conditions hold, without waiting for them."""
+
+from functools import cache
+from typing import Any
 
 from frit._graph.exchange import peek
 from frit._graph.faults import Complaint
-from frit._graph.value import V
+from frit._graph.value import V, Value
 from frit._ops import positions
 from frit._ops.elements import at_hand
 
@@ -13,6 +16,16 @@ def index_error(index: int, greatest: int, axis: int) -> Exception:
 
 def runtime_error(index: int, greatest: int, axis: int) -> Exception:
     return RuntimeError(*index_error(index, greatest, axis).args)
+
+
+@cache
+def _complaint(message: str, kind: Any) -> Complaint:
+    return lambda *details: kind(message)
+
+
+def require_true(holds: Value, message: str, kind: Any = RuntimeError) -> None:
+    """If it does not hold everywhere, the error comes by the next synchronisation."""
+    positions.checked(holds, 1, 1, _complaint(message, kind))
 
 
 def in_bounds(index: V, extent: int, axis: int, complaint: Complaint, wraps: bool = False) -> V:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
 from operator import index
 from typing import Any
 
@@ -14,11 +13,11 @@ from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import cast, compute_in
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.positions import checked
 from frit._ops.random import Stream
 from frit._ops.sorting import search
 from frit._primitives.form import Form, form_of
 from frit.torch._arguments import broadcast_shape
+from frit.torch._bounds import require_true
 from frit.torch._dtype import defaults
 from frit.torch._functions.creation import created, shape_of
 from frit.torch._functions.sampling import Sampler, maker, normal_sampler, real_draw, refill, scaled
@@ -28,16 +27,6 @@ from frit.torch._random import Generator, stream_for
 from frit.torch._registry import function, method, operation
 from frit.torch._scalars import FORMATS, number_of
 from frit.torch._tensor import Tensor
-
-
-@cache
-def _complaint(message: str) -> Callable[..., Exception]:
-    return lambda *details: RuntimeError(message)
-
-
-def _require(holds: Tensor, message: str) -> None:
-    """If it does not hold everywhere, RuntimeError comes by the next synchronisation."""
-    checked(holds, 1, 1, _complaint(message))
 
 
 def _transformed(draw: Callable[..., Tensor], formula: Callable[..., Tensor], *parameters: Any) -> Sampler:
@@ -108,7 +97,7 @@ def _coin(p: Any) -> Sampler:
     if isinstance(p, Tensor):
         require_kind("bernoulli", p._form.dtype, "f")
         p = alias(Tensor, p)
-        _require(((p >= 0) & (p <= 1)).all(), "bernoulli expects every probability to be in [0, 1]")
+        require_true(((p >= 0) & (p <= 1)).all(), "bernoulli expects every probability to be in [0, 1]")
     elif not 0 <= p <= 1:
         raise RuntimeError(f"bernoulli_ expects p to be in [0, 1], but got p={p}")
 
@@ -159,7 +148,7 @@ def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, *, generator: Any 
         raise TypeError("normal() takes two numbers and a size, or a mean and a std of which at least one is a tensor")
     message = "normal expects all elements of std >= 0.0"
     if isinstance(std, Tensor):
-        _require(std.ge(0).all(), message)
+        require_true(std.ge(0).all(), message)
     elif not std >= 0:
         raise RuntimeError(message)
     return _normal_about(
@@ -200,7 +189,7 @@ def multinomial(input: Tensor, num_samples: int, replacement: bool = False, *, g
         raise RuntimeError("the probabilities must have 1 or 2 dimensions, and at least one category")
     if count <= 0 or (count > form.shape[-1] and not replacement):
         raise RuntimeError(f"cannot draw {count} samples from {form.shape[-1]} categories with {replacement=}")
-    _require(_are_weights(weights), "the probabilities contain `inf`, `nan` or an element < 0, or their sum is 0")
+    require_true(_are_weights(weights), "the probabilities contain `inf`, `nan` or an element < 0, or their sum is 0")
     stream = stream_for(form.device, generator)
     if count > 1 and replacement:
         totals = weights.cumsum(-1, dtype=float)
