@@ -72,6 +72,24 @@ ROWS = [
     """),
     *rows(
         """
+        p = nn.utils.rnn.pack_padded_sequence(c, [2, 2, 1]); tuple(p), nn.utils.rnn.pad_packed_sequence(p, True, -1, 4)
+        p = nn.utils.rnn.pack_padded_sequence(a, [1, 4, 2], True, False); tuple(p), nn.utils.rnn.pad_packed_sequence(p)
+        nn.utils.rnn.unpack_sequence(nn.utils.rnn.pack_sequence([a, q, t(1, 4)], False).to(torch.float64))
+        m = shared(nn.LSTM(4, 3, 2, bidirectional=True, proj_size=2)); state = t(4, 3, 2), t(4, 3, 3)
+            p, last = m(nn.utils.rnn.pack_sequence([a, q, t(1, 4)], False), state); tuple(p), last
+        p, last = shared(nn.GRU(4, 3, batch_first=True))(nn.utils.rnn.pack_sequence([q, a])); tuple(p), last
+        module(nn.utils.weight_norm(nn.Conv1d(3, 2, 2)), c)
+        module(nn.utils.weight_norm(nn.utils.weight_norm(nn.Linear(4, 2), dim=None), "bias"), a)
+        m = nn.utils.weight_norm(shared(nn.Linear(4, 2)), dim=1)
+            m.state_dict(), nn.utils.remove_weight_norm(m).state_dict()
+        module(nn.utils.spectral_norm(nn.ConvTranspose1d(3, 2, 2), n_power_iterations=2), c)
+        m = shared(nn.utils.spectral_norm(nn.Linear(4, 2))); m(a) * m(b), dict(m.state_dict()._metadata)
+        nn.utils.remove_spectral_norm(shared(nn.utils.spectral_norm(nn.Linear(4, 2)))).state_dict()
+        """,
+        layout=False,
+    ),
+    *rows(
+        """
         nn.init.calculate_gain("swish")
         nn.init.calculate_gain("leaky_relu", "steep")
         nn.init.xavier_uniform_(v)
@@ -83,6 +101,12 @@ ROWS = [
         nn.init.sparse_(c, 0.5)
         p = leaf(2); p.grad = torch.tensor([1, math.inf]); nn.utils.clip_grad_norm_(p, 1, error_if_nonfinite=True)
         nn.utils.vector_to_parameters([1.0], [leaf(1)])
+        nn.utils.rnn.pack_padded_sequence(c, [1, 2, 1])
+        nn.utils.rnn.pack_padded_sequence(c, [2, 1, 0])
+        nn.utils.rnn.pad_packed_sequence(nn.utils.rnn.pack_sequence([a]), total_length=2)
+        nn.utils.weight_norm(nn.utils.weight_norm(nn.Linear(2, 2)))
+        nn.utils.remove_weight_norm(nn.Linear(2, 2))
+        nn.utils.spectral_norm(nn.Linear(2, 2), n_power_iterations=0)
         nn.utils.rnn.pad_sequence([])
         nn.utils.rnn.pad_sequence([a], padding_side="middle")
         nn.utils.rnn.pad_sequence([a, t(2, 3)])

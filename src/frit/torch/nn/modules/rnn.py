@@ -11,12 +11,17 @@ from frit.torch.nn.modules._checks import require_rank
 from frit.torch.nn.modules._printing import listed, shown
 from frit.torch.nn.modules._weights import add_parameter
 from frit.torch.nn.modules.module import Module
+from frit.torch.nn.utils.rnn import PackedSequence
 
 
 def _plain_mode(nonlinearity: str) -> str:
     if nonlinearity not in ("tanh", "relu"):
         raise ValueError(f"expected 'tanh' or 'relu' as the nonlinearity, got {nonlinearity!r}")
     return f"RNN_{nonlinearity.upper()}"
+
+
+def _reordered(state: State, order: Tensor | None) -> State:
+    return state if order is None else tuple(part.index_select(1, order) for part in state)
 
 
 class _Recurrent(Module):
@@ -86,35 +91,51 @@ class RNNBase(_Recurrent):
     def flatten_parameters(self) -> None:
         """A hint about speed: here the weights need not be adjacent."""
 
-    def _sweep(self, x: Tensor, state: State, suffix: str) -> tuple[Tensor, State]:
-        """One layer in one direction, over (time, batch, features)."""
+    def _sweep(self, x: Tensor, state: State, suffix: str, sizes: list[int] | None) -> tuple[Tensor, State]:
+        """One layer in one direction, over (time, batch, features), or over packed rows with those batch sizes."""
         names = "weight_ih", "bias_ih", "weight_hh", "bias_hh", "weight_hr"
         weight_ih, bias_ih, weight_hh, bias_hh, projection = (getattr(self, name + suffix, None) for name in names)
         step, order, outputs = CELLS[self.mode].step, -1 if suffix.endswith("_reverse") else 1, []
-        for inputs in F.linear(x, weight_ih, bias_ih).unbind(0)[::order]:
-            state = step(inputs, F.linear(state[0], weight_hh, bias_hh), state)
+        projected = F.linear(x, weight_ih, bias_ih)
+        for inputs in (projected.split(sizes) if sizes else projected.unbind(0))[::order]:
+            rows = len(inputs) if sizes and len(inputs) < sizes[0] else None  # The other sequences keep their state.
+            new = state if rows is None else tuple(part[:rows] for part in state)
+            new = step(inputs, F.linear(new[0], weight_hh, bias_hh), new)
             if projection is not None:
-                state = F.linear(state[0], projection), state[1]
-            outputs.append(state[0])
-        return torch.stack(outputs[::order]), state
+                new = F.linear(new[0], projection), new[1]
+            outputs.append(new[0])
+            state = new if rows is None else tuple(torch.cat([part, old[rows:]]) for part, old in zip(new, state))
+        return (torch.cat if sizes else torch.stack)(outputs[::order]), state
 
-    def forward(self, input: Tensor, hx: Any = None) -> tuple[Tensor, Any]:
-        require_rank(self, input, 2, 3)
-        swapped = self.batch_first and input.dim() == 3
-        x, directions = input.transpose(0, 1) if swapped else input, self._directions()
-        if not len(x):
-            raise RuntimeError(f"{type(self).__name__}: expected at least one time step")
+    def _layers(self, x: Tensor, hx: Any, packed: PackedSequence | None = None) -> tuple[Tensor, Any]:
+        directions, sizes = self._directions(), packed.batch_sizes.tolist() if packed else None
         widths = [self.proj_size or self.hidden_size, *[self.hidden_size] * (self.mode == "LSTM")]
-        first = self._first_state(x, hx, (self.num_layers * len(directions), *x.shape[1:-1]), widths)
+        batch = sizes[:1] if sizes else x.shape[1:-1]
+        first = self._first_state(x, hx, (self.num_layers * len(directions), *batch), widths)
+        first = _reordered(first, packed.sorted_indices) if packed else first
         starts = zip(*(part.unbind(0) for part in first))
         ends: list[State] = []
         for layer in range(self.num_layers):
             x = F.dropout(x, self.dropout, self.training) if layer else x
-            outputs, states = zip(*(self._sweep(x, next(starts), f"_l{layer}{way}") for way in directions))
+            outputs, states = zip(*(self._sweep(x, next(starts), f"_l{layer}{way}", sizes) for way in directions))
             x = torch.cat(outputs, -1) if self.bidirectional else outputs[0]
             ends += states
         last = tuple(map(torch.stack, zip(*ends)))
-        return x.transpose(0, 1) if swapped else x, last if self.mode == "LSTM" else last[0]
+        last = _reordered(last, packed.unsorted_indices) if packed else last
+        return x, last if self.mode == "LSTM" else last[0]
+
+    def forward(self, input: Any, hx: Any = None) -> tuple[Any, Any]:
+        if isinstance(input, PackedSequence):
+            require_rank(self, input.data, 2)
+            rows, last = self._layers(input.data, hx, input)
+            return input._replace(data=rows), last
+        require_rank(self, input, 2, 3)
+        swapped = self.batch_first and input.dim() == 3
+        x = input.transpose(0, 1) if swapped else input
+        if not len(x):
+            raise RuntimeError(f"{type(self).__name__}: expected at least one time step")
+        x, last = self._layers(x, hx)
+        return x.transpose(0, 1) if swapped else x, last
 
     def extra_repr(self) -> str:
         settings = shown(self, proj_size=0, num_layers=1, bias=True, batch_first=False, dropout=0, bidirectional=False)
