@@ -129,3 +129,15 @@ def test_what_is_lacking_says_so():
         torch.optim.Adam([parameter]).step()
     with pytest.raises(NotImplementedError, match="register_full_backward_hook"):
         nn.ReLU().register_backward_hook(print)
+
+
+def test_running_statistics_bring_no_new_graph_to_a_steady_loop(compiled):
+    with on_device(compiled):
+        model = torch.nn.Sequential(*[torch.nn.BatchNorm1d(2) for _ in range(16)])
+        optimizer, batch, plans = torch.optim.SGD(model.parameters(), 0.1), torch.randn(3, 2), []
+        for _ in range(30):
+            optimizer.zero_grad()
+            model(batch).sum().backward()
+            optimizer.step()
+            plans.append(counts.plans)
+    assert plans[5] == plans[-1]

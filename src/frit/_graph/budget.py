@@ -19,6 +19,7 @@ OPERATIONS = 1024  # At most twice this many are ever pending.
 BYTES = 1 << 23  # Each time this much memory has been filled, the memory that only pending work keeps is weighed.
 WORK = 10**11  # Library calls of this many floating-point operations keep a GPU busy while the program goes on.
 FAMILIAR = 3
+LEFTOVERS = 32  # This many operations that no result has needed are worth a graph of their own.
 
 Place = tuple[Operation, Any]  # with the user's stack
 
@@ -83,6 +84,12 @@ class Budget:
         self._evaluations, self._cuts = self._evaluations + 1, 0
         if len(recorded) > OPERATIONS // 16:
             alive()
+
+    def note_end_of_turn(self) -> None:
+        """Running statistics, totals and averages would otherwise pile up, until a cut in mid-turn."""
+        with lock:
+            if len(recorded) > LEFTOVERS and sum([not node.visits for node in alive()]) > LEFTOVERS:
+                compute_all(unconsumed(storable(alive())), loose=True)
 
     def _is_familiar(self, op: Operation) -> bool:
         """Once a loop has shown that its shapes stay the same, its calls go to a GPU in few, long graphs."""

@@ -30,6 +30,28 @@ def descend(optimizer, const, steps=2):
         optimizer.step()
 
 
+def rectified(torch, leaf, const):
+    p = leaf(3)
+    descend(torch.optim.RAdam([p], 0.1, (0.5, 0.9), 0.01, 0.2), const, 12)
+    return p
+
+
+def averaged(torch, nn, shared, const):
+    swa, model = torch.optim.swa_utils, shared(nn.Sequential(nn.Linear(2, 3), nn.BatchNorm1d(3)))
+    averages = [
+        swa.AveragedModel(model),
+        swa.AveragedModel(model, multi_avg_fn=swa.get_ema_multi_avg_fn(0.5), use_buffers=True),
+        swa.AveragedModel(model, avg_fn=lambda average, sample, count: average + sample * count),
+    ]
+    for _ in range(3):
+        model(const(4, 2))
+        descend(torch.optim.SGD(model.parameters(), 0.5), const)
+        for average in averages:
+            average.update_parameters(model)
+    swa.update_bn([(const(4, 2), None) for _ in range(3)], averages[0].eval())
+    return [average.state_dict() for average in averages], averages[0](const(4, 2)).detach()
+
+
 def groups(torch, leaf, const):
     ps = [leaf(2), leaf(3), leaf(4)]
     optimizer = torch.optim.AdamW([{"params": ps[0], "tag": "x"}, {"params": iter(ps[1:2]), "lr": 0.5}], lr=0.1)
@@ -148,10 +170,12 @@ ROWS = [
         AdamW(ps, 0.1, (0.9, 0.95), weight_decay=0); AdamW(ps, 0.1, weight_decay=0.5, amsgrad=True, maximize=True)
         AdamW(ps, torch.tensor(0.25, device="cpu"))
         RMSprop(ps); RMSprop(ps, 0.1, 0.8, 0.01, 0.2, 0.5); RMSprop(ps, alpha=0.5, centered=True, maximize=True)
+        RAdam(ps); RAdam(ps, 0.1, weight_decay=0.3, decoupled_weight_decay=True, maximize=True)
         Adagrad(ps); Adagrad(ps, 0.1, 0.2, 0.3, 0.4, 0.01, maximize=True)
         Adadelta(ps); Adadelta(ps, 0.5, 0.6, 0.01, 0.2, maximize=True)
     """),
     *rows(groups, named, with_closure, step_count_is_live, copying, hooks, subclassed, signatures, grad=False),
+    *rows(rectified, averaged, grad=False),
     *rows(resuming, views_as_parameters, grad=False),
     *rows(
         """

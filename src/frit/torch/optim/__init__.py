@@ -1,15 +1,16 @@
 """Optimizers, and schedules for their learning rates."""
 
-from frit.torch.optim import lr_scheduler
+from frit.torch.optim import lr_scheduler, swa_utils
 from frit.torch.optim.adadelta import Adadelta
 from frit.torch.optim.adagrad import Adagrad
 from frit.torch.optim.adam import Adam
 from frit.torch.optim.adamw import AdamW
 from frit.torch.optim.optimizer import Optimizer
+from frit.torch.optim.radam import RAdam
 from frit.torch.optim.rmsprop import RMSprop
 from frit.torch.optim.sgd import SGD
 
-__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop", "lr_scheduler"]
+__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Optimizer", "RAdam", "RMSprop", "lr_scheduler", "swa_utils"]
 
 
 def __getattr__(name: str) -> object:

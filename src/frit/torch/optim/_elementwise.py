@@ -23,6 +23,12 @@ def require_at_least_zero(**settings: Any) -> None:
             raise ValueError(f"expected {name} to be at least 0, got {value}")
 
 
+def require_betas(betas: Any) -> tuple[Any, ...]:
+    if not (0 <= betas[0] < 1 and 0 <= betas[1] < 1):
+        raise ValueError(f"expected both betas to be at least 0 and below 1, got {betas}")
+    return tuple(betas)
+
+
 def add_zeros(state: State, parameter: Tensor, *names: str) -> None:
     for name in names:
         state[name] = torch.zeros_like(parameter)
@@ -54,7 +60,12 @@ class ElementwiseOptimizer(Optimizer):
         raise NotImplementedError
 
     def _penalty(self, group: Group) -> float:
-        return float(group["weight_decay"])
+        is_decoupled = "decoupled_weight_decay" in self.defaults and group["decoupled_weight_decay"]
+        return 0.0 if is_decoupled else float(group["weight_decay"])
+
+    def _kept(self, group: Group) -> float:
+        """The share of a parameter that decoupled decay leaves."""
+        return 1 - float(group["lr"]) * float(group["weight_decay"]) if group["decoupled_weight_decay"] else 1.0
 
     def _step_group(self, group: Group) -> None:
         update, penalty, maximize = self._update_for(group), self._penalty(group), group["maximize"]

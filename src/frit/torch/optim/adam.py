@@ -10,7 +10,7 @@ from frit._ops.optimizers import (
 )
 from frit._ops.rewriting import rewrite
 from frit.torch._tensor import Tensor
-from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros
+from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros, require_betas
 from frit.torch.optim.optimizer import ParamsT
 
 
@@ -31,21 +31,22 @@ class Adam(ElementwiseOptimizer):
         fused: bool | None = None,
         decoupled_weight_decay: bool = False,
     ) -> None:
-        if not (0 <= betas[0] < 1 and 0 <= betas[1] < 1):
-            raise ValueError(f"expected both betas to be at least 0 and below 1, got {betas}")
-        formula = {"lr": lr, "betas": tuple(betas), "eps": eps, "weight_decay": weight_decay, "amsgrad": amsgrad}
+        formula = {
+            "lr": lr,
+            "betas": require_betas(betas),
+            "eps": eps,
+            "weight_decay": weight_decay,
+            "amsgrad": amsgrad,
+        }
         manner = {"maximize": maximize, "foreach": foreach, "capturable": capturable, "differentiable": differentiable}
         super().__init__(
             params, {**formula, **manner, "fused": fused, "decoupled_weight_decay": decoupled_weight_decay}
         )
 
-    def _penalty(self, group: Group) -> float:
-        return 0.0 if group["decoupled_weight_decay"] else super()._penalty(group)
-
     def _update_for(self, group: Group) -> Update:
         rate, eps, amsgrad = float(group["lr"]), float(group["eps"]), group["amsgrad"]
         beta1, beta2 = map(float, group["betas"])
-        kept = 1 - rate * float(group["weight_decay"]) if group["decoupled_weight_decay"] else 1.0
+        kept = self._kept(group)
 
         def update(parameter: Tensor, gradient: Tensor) -> None:
             state = self.state[parameter]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
 
+from frit._graph.budget import budget
 from frit._graph.evaluate import evaluate
 from frit.torch._hooks import RemovableHandle, add_hook
 from frit.torch._tensor import Tensor
@@ -43,6 +44,7 @@ def _finished(step: Callable[..., Any]) -> Callable[..., Any]:
             args, kwargs = hook(self, args, kwargs) or (args, kwargs)
         result = step(*args, **kwargs)
         evaluate(self._tensors())
+        budget.note_end_of_turn()
         for hook in self._optimizer_step_post_hooks.values():
             hook(self, args, kwargs)
         return result
