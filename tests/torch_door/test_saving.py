@@ -261,3 +261,7 @@ def test_errors(tmp_path, torch):
     ]:
         with pytest.raises(error):
             call()
+
+
+def test_the_version_is_saved_as_a_plain_string():
+    assert real.load(saved(ours.__version__, ours)) == ours.load(saved(ours.__version__, ours)) == "2.13.0"

@@ -9,8 +9,8 @@ from frit.torch._device import device as device
 from frit.torch._dtype import dtype as dtype
 from frit.torch._tensor import Size as Size
 from frit.torch._tensor import Tensor as Tensor
+from frit.torch.torch_version import __version__ as __version__
 
-__version__ = "2.13.0"
 e, inf, nan, pi, newaxis = _math.e, _math.inf, _math.nan, _math.pi, None
 
 _REAL_ONE = "`frit run --redirect triton` leaves the real PyTorch in place"

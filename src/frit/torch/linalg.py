@@ -1,5 +1,6 @@
-"""Norms of vectors and matrices. frit has none of the factorisations."""
+"""Norms and products of vectors and matrices. frit has none of the factorisations."""
 
+import functools as _functools
 import math as _math
 import typing as _typing
 
@@ -51,6 +52,37 @@ def norm(
     if ord is None or (len(axes) == 1 and not isinstance(ord, str)):
         return vector_norm(input, 2 if ord is None else ord, dim, keepdim, dtype=dtype, out=out)
     return matrix_norm(input, ord, axes, keepdim, dtype=dtype, out=out)
+
+
+def matmul(input: _Tensor, other: _Tensor, *, out: _Any = None) -> _Tensor:
+    return _given(input.matmul(other), out)
+
+
+def multi_dot(tensors: _Any, *, out: _Any = None) -> _Tensor:
+    """From left to right."""
+    if (
+        len(tensors) < 2
+        or any(each.ndim != 2 for each in tensors[1:-1])
+        or {tensors[0].ndim, tensors[-1].ndim} - {1, 2}
+    ):
+        raise RuntimeError("multi_dot expects at least 2 matrices, of which the first and the last may be vectors")
+    return _given(_functools.reduce(matmul, tensors), out)
+
+
+def vecdot(x: _Tensor, y: _Tensor, *, dim: int = -1, out: _Any = None) -> _Tensor:
+    if x.dtype is not y.dtype or x._form.dtype.kind not in "fc":
+        raise RuntimeError(
+            f"vecdot expects floating point or complex tensors of one dtype, got {x.dtype} and {y.dtype}"
+        )
+    return _given((x.conj() * y).sum(dim), out)
+
+
+def cross(input: _Tensor, other: _Tensor, *, dim: int = -1, out: _Any = None) -> _Tensor:
+    return _given(input.cross(other, dim), out)
+
+
+def diagonal(A: _Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> _Tensor:
+    return A.diagonal(offset, dim1, dim2)
 
 
 def __getattr__(name: str) -> _Any:

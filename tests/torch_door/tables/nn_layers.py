@@ -20,6 +20,7 @@ ROWS = [
         Hardtanh(-0.5, 1); PReLU(); PReLU(3, 0.1); Softmax(1); Softmin(-1); LogSoftmax(2); Softmax2d()
         LayerNorm([3, 4], 1e-2, bias=False); LayerNorm(4, elementwise_affine=False); RMSNorm((3, 4), None, False)
         GroupNorm(1, 3); GroupNorm(3, 3, 1e-2, False); LocalResponseNorm(2, 0.1)
+        SyncBatchNorm(3); SyncBatchNorm.convert_sync_batchnorm(nn.Sequential(nn.BatchNorm1d(3, 0.1, 0.5)))
         BatchNorm1d(3); BatchNorm1d(3, 1e-2, None); BatchNorm1d(3, affine=False, track_running_stats=False)
         InstanceNorm1d(3); InstanceNorm1d(3, affine=True, track_running_stats=True); InstanceNorm2d(2, affine=True)
         Conv1d(3, 2, 2); Conv1d(3, 6, 2, padding="same", groups=3, bias=False); ConvTranspose1d(3, 2, 3, 2, 1, 1)

@@ -137,6 +137,29 @@ ROWS = [
     *rows(AUTOCAST, precision="bfloat16", cpu=True),
     *rows(custom_functions_follow_autocast, precision="bfloat16", cpu=True, grad=False),
     *rows(SWITCHES, scaler_state, cpu=True, grad=False),
+    *rows(
+        """
+        own = torch.__version__; own >= "2.2", own > (2, 9), own < "10", own == str(own), own != 2, own.split(".")[0]
+        V = torch.torch_version.TorchVersion; V("2.1.0") == "2.1", V("2.1.0rc1") < "2.1", V("2.1.0+cpu") <= (2, 1, 1)
+        torch._assert(a.numel() == 12, "no"), torch._check(True), isinstance(1.5, torch.types.Number)
+        memory = bytearray(range(12)); x = torch.frombuffer(memory, dtype=torch.int16, offset=2, count=3)
+            memory[2] = 9; x
+        torch.frombuffer(bytearray(b"\\x80?"), dtype=torch.bfloat16)
+        mp = torch.multiprocessing; mp.set_sharing_strategy("file_descriptor"); mp.current_process().name
+        """,
+        cpu=True,
+        grad=False,
+    ),
+    *rows(
+        """
+        torch._assert(z > 9, "no")
+        torch._check(False, lambda: "no")
+        torch.frombuffer(bytearray(3), dtype=torch.int16)
+        """,
+        raises=True,
+        cpu=True,
+        grad=False,
+    ),
     *rows(scaled_training, grad=False),
     *rows(ERRORS, *MISUSES, raises=True, cpu=True, grad=False),
 ]

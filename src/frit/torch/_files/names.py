@@ -5,6 +5,8 @@ from importlib import import_module
 from types import FunctionType
 from typing import Any
 
+from frit.torch.torch_version import TorchVersion
+
 _OURS = "frit.torch"
 # PyTorch's path -> frit's module, for what the two keep in different places.
 _RELOCATED = {("torch._tensor", "_rebuild_from_type_v2"): f"{_OURS}._utils"}
@@ -36,6 +38,10 @@ def path_in_frit(module: str, name: str) -> str:
 
 class Renaming:
     """Mixed into a pickler that is written in Python. The one in C has no say in how a global is named."""
+
+    def save(self, obj: Any, *args: Any, **keywords: Any) -> None:
+        """A version goes as a plain string, so that the file can be read with `weights_only`."""
+        super().save(str(obj) if type(obj) is TorchVersion else obj, *args, **keywords)  # type: ignore[misc]
 
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, FunctionType) and path_in_file(obj, obj.__name__):

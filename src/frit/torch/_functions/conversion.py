@@ -139,13 +139,19 @@ def copy_(self: Tensor, other: Any, non_blocking: bool = False) -> Tensor:
     return self
 
 
+def _plain_subclass(cls: type[Tensor]) -> type[Tensor]:
+    if hasattr(cls, "__torch_function__") or hasattr(cls, "__torch_dispatch__"):
+        raise NotImplementedError(f"frit cannot hand calls over to {cls.__name__}: it has no __torch_function__")
+    return cls
+
+
 @method()
 def as_subclass(self: Tensor, cls: type[Tensor]) -> Tensor:
-    return recast(cls, self)
+    return recast(_plain_subclass(cls), self)
 
 
 def make_subclass(cls: type[Tensor], data: Tensor, require_grad: bool = False) -> Any:
-    made = alias(cls, require_tensor(data, "_make_subclass", "data"))
+    made = alias(_plain_subclass(cls), require_tensor(data, "_make_subclass", "data"))
     made.requires_grad = require_grad
     return made
 

@@ -188,6 +188,16 @@ def tensor(
 
 
 @function()
+def frombuffer(buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, requires_grad: bool = False) -> Tensor:
+    element = element_of(dtype)
+    is_brain = element is dtypes.bfloat16
+    array = numpy.frombuffer(buffer, numpy.int16 if is_brain else element.numpy, count, offset)
+    if not array.size:
+        raise ValueError("frombuffer: expected at least one element")
+    return (from_numpy(array).view(dtype) if is_brain else from_numpy(array)).requires_grad_(requires_grad)
+
+
+@function()
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
     if (shared := from_gpu_array(data)) is not None:
         data = shared

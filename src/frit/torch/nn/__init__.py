@@ -9,7 +9,7 @@ from frit.torch.nn.parameter import Buffer, Parameter  # noqa: F401
 
 
 def __getattr__(name: str) -> _Any:
-    if name in ("parallel", "attention"):
+    if name in ("parallel", "attention", "common_types"):
         return _import_module(f"{__name__}.{name}")
     if name == "DataParallel":
         return _import_module(f"{__name__}.parallel").DataParallel

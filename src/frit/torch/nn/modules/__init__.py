@@ -32,7 +32,7 @@ from frit.torch.nn.modules.activation import (
     Tanhshrink,
     Threshold,
 )
-from frit.torch.nn.modules.batchnorm import BatchNorm1d, BatchNorm2d, BatchNorm3d
+from frit.torch.nn.modules.batchnorm import BatchNorm1d, BatchNorm2d, BatchNorm3d, SyncBatchNorm
 from frit.torch.nn.modules.container import ModuleDict, ModuleList, ParameterDict, ParameterList, Sequential
 from frit.torch.nn.modules.conv import Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d, ConvTranspose3d
 from frit.torch.nn.modules.distance import CosineSimilarity, PairwiseDistance
