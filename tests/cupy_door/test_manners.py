@@ -101,7 +101,7 @@ def test_the_device_and_its_pool(engine):
 
 @pytest.mark.parametrize(
     "use",
-    ["cp.random.rand(2)", "cp.RawKernel('', '')", "cp.cuda.Event()", "cp.cuda.Stream()", "cp.cuda.nccl.groupStart"],
+    ["cp.cuda.Stream().begin_capture()", "cp.cuda.malloc_managed(1)", "cp.cuda.nccl.groupStart"],
 )
 def test_what_frit_lacks_says_so(use):
     with pytest.raises(NotImplementedError, match="frit does not have"):

@@ -112,6 +112,10 @@ class Pool:
         buffer._shelf = shelf
         return buffer
 
+    @property
+    def free_blocks(self) -> int:
+        return sum(len(shelf.free) for shelf in list(self._shelves.values()))
+
     def reset_peak(self) -> None:
         self.peak_bytes, self.peak_held_bytes = self.used_bytes, self.held_bytes
 

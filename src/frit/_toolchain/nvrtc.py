@@ -1,6 +1,9 @@
 """NVIDIA's run-time compiler, which turns CUDA text into a cubin. It needs no card and no driver."""
 
+import json
 import os
+import re
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -45,12 +48,23 @@ def _library_stamp() -> str:
     return str(os.path.getsize(path)) if path else ""
 
 
+def _log(program: Any) -> str:
+    nvrtc = _bindings()
+    log = bytes(_checked(nvrtc.nvrtcGetProgramLogSize(program)))
+    _checked(nvrtc.nvrtcGetProgramLog(program, log))
+    return log.rstrip(b"\0").decode(errors="replace")
+
+
 class Nvrtc:
+    _expressions: Sequence[str] = ()
+
     def __init__(self, arch: str) -> None:
         """`arch` is spelled like `sm_90`."""
+        self._configure([f"--gpu-architecture={arch}", "--std=c++17", *_EXACT_ARITHMETIC], _NEWER_OPTIONS)
+
+    def _configure(self, options: list[str], newer: Iterable[str]) -> None:
         version = _bindings().nvrtcVersion()[1:]
-        options = [f"--gpu-architecture={arch}", "--std=c++17", *_EXACT_ARITHMETIC]
-        options += [option for option, first in _NEWER_OPTIONS.items() if version >= first]
+        options += [option for option in newer if version >= _NEWER_OPTIONS[option]]
         self._options = [option.encode() for option in options]
         self.identity = f"nvrtc {version} {_library_stamp()} {options}"
 
@@ -58,17 +72,44 @@ class Nvrtc:
         nvrtc = _bindings()
         program = _checked(nvrtc.nvrtcCreateProgram(text.encode(), b"kernel.cu", 0, [], []))
         try:
+            for expression in self._expressions:
+                _checked(nvrtc.nvrtcAddNameExpression(program, expression.encode()))
             (status,) = nvrtc.nvrtcCompileProgram(program, len(self._options), self._options)
             if status:
-                log = bytes(_checked(nvrtc.nvrtcGetProgramLogSize(program)))
-                _checked(nvrtc.nvrtcGetProgramLog(program, log))
-                message = log.rstrip(b"\0").decode(errors="replace")
-                raise CompileError(f"NVRTC could not compile {name} ({status.name}):\n{message}")
-            cubin = bytes(_checked(nvrtc.nvrtcGetCUBINSize(program)))
-            _checked(nvrtc.nvrtcGetCUBIN(program, cubin))
-            return cubin
+                raise CompileError(f"NVRTC could not compile {name} ({status.name}):\n{_log(program)}")
+            return self._binary(program)
         finally:
             nvrtc.nvrtcDestroyProgram(program)
+
+    def _binary(self, program: Any) -> bytes:
+        cubin = bytes(_checked(_bindings().nvrtcGetCUBINSize(program)))
+        _checked(_bindings().nvrtcGetCUBIN(program, cubin))
+        return cubin
+
+
+class UserNvrtc(Nvrtc):
+    """For users' own text, with NVRTC's defaults and their options. Its binaries must be unpacked."""
+
+    def __init__(self, arch: str, options: Sequence[str], expressions: Sequence[str]) -> None:
+        # The code is for this card, whatever other one the options name.
+        kept = [option for option in options if not re.match(r"--?(arch|gpu-architecture)\b", option)]
+        self._configure([f"--gpu-architecture={arch}", *kept], ["--no-cache"])
+        self._expressions = expressions
+        self.identity += f" for a user, with {list(expressions)}"
+
+    def _binary(self, program: Any) -> bytes:
+        lowered = {
+            expression: _checked(_bindings().nvrtcGetLoweredName(program, expression.encode())).decode()
+            for expression in self._expressions
+        }
+        return json.dumps([lowered, _log(program)]).encode() + b"\n" + super()._binary(program)
+
+    @staticmethod
+    def unpack(binary: bytes) -> tuple[bytes, dict[str, str], str]:
+        """The cubin, the symbol of each name expression, and the compiler's log."""
+        notes, _, cubin = binary.partition(b"\n")
+        lowered, log = json.loads(notes)
+        return cubin, lowered, log
 
 
 def compile_cubin(text: str, arch: str) -> bytes:

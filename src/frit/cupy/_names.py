@@ -1,17 +1,14 @@
 """The names of `frit.cupy`: NumPy's where CuPy shares them, CuPy's own, and stand-ins for those that frit lacks."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from frit.cupy._catalogue import LACKING, SHARED
+from frit.cupy._catalogue import LACKING, OWN, SHARED
 from frit.numpy._namespace import Namespace
 
-_OWN = {
-    "frit.cupy._cuda": (
-        *("get_default_memory_pool", "is_available"),
-        *("cuda.Device", "cuda.Stream", "cuda.get_current_stream", "cuda.get_device_id", "cuda.is_available"),
-        *("cuda.runtime.deviceSynchronize", "cuda.runtime.getDevice", "cuda.runtime.getDeviceCount"),
-    ),
+_OWN: dict[str, Sequence[str]] = {
+    **{f"frit.cupy.{module}": names for module, names in OWN.items()},
     "frit.cupy._ndarray": ("asnumpy", "fromDlpack", "get_array_module", "ndarray", "mgrid", "ogrid", "r_", "c_"),
     "frit.cupy._standard": ("__array_namespace_info__",),
     "frit.cupy._vectorize": ("broadcast", "vectorize"),
@@ -19,7 +16,7 @@ _OWN = {
     "frit.cupy._poly1d": ("poly1d",),
     "frit.numpy._ufunc": ("ufunc",),
 }
-_MODULES = SHARED.keys() | LACKING.keys()
+_MODULES = {*SHARED, *LACKING, *(name[: name.rfind(".") + 1] for names in OWN.values() for name in names)}
 
 
 class _Lacking:

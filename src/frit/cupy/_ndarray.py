@@ -7,13 +7,16 @@ import numpy
 from frit._graph.exchange import to_host
 from frit._ops.cuda_interface import interface_of
 from frit._ops.dlpack import imported, placed
-from frit._ops.elementwise import assign
+from frit._ops.elementwise import assign, laid_out
 from frit._primitives.node import Array
 from frit._runtime.devices import default_device
-from frit.cupy._cuda import Device, Stream, number_of
+from frit.cupy._cuda.device import Device, number_of
+from frit.cupy._cuda.memory import MemoryPointer, array_at, pointer_to
+from frit.cupy._cuda.streams import require_stream
 from frit.cupy._dask import Unmistakable, introduce
+from frit.numpy._arguments import integers, order_letter, shape_of
 from frit.numpy._array import BaseArray, equip
-from frit.numpy._door import Door, overrides
+from frit.numpy._door import Door, dtype_of, overrides
 from frit.numpy._functions.creation import empty
 from frit.numpy._grids import subscripted
 from frit.numpy._protocols import array_function, array_ufunc
@@ -27,32 +30,36 @@ _METHODS = """
 """
 
 
-def _require_only_stream(stream: Any) -> None:
-    if stream is not None and not isinstance(stream, Stream):
-        raise TypeError(f"expected a cupy.cuda.Stream, got {type(stream).__name__}")
-
-
 class ndarray(BaseArray, metaclass=Unmistakable):
     __slots__ = ()
     __module__ = "frit.cupy"
     __array_priority__ = 100
 
     def __new__(cls, shape: Any, dtype: Any = float, memptr: Any = None, strides: Any = None, order: Any = "C") -> Any:
-        if cls is not ndarray or memptr is not None or strides is not None:
-            raise NotImplementedError("frit does not have subclasses of cupy.ndarray, `memptr` or `strides` yet")
-        return _empty(shape, dtype, order)
+        if cls is not ndarray or (memptr is None and strides is not None):
+            raise NotImplementedError("frit does not have subclasses of cupy.ndarray, or `strides` without `memptr`")
+        if memptr is None:
+            return _empty(shape, dtype, order)
+        shape, element = shape_of(shape), dtype_of(dtype)
+        axes = range(len(shape))
+        form = laid_out(default_device(), element, shape, axes[::-1] if order_letter(order, "C") == "F" else axes)
+        if strides is not None:
+            if len(strides := integers(strides)) != len(shape) or any(step % element.itemsize for step in strides):
+                raise ValueError(f"expected {len(shape)} strides that are multiples of {element.itemsize}: {strides}")
+            form = form.viewed(shape, tuple(step // element.itemsize for step in strides))
+        return array_at(cls, form, memptr)
 
     @property
     def device(self) -> Device:
         return Device(number_of(self._form.device))
 
     @property
-    def data(self) -> Any:
-        raise NotImplementedError("frit does not have cupy.ndarray.data yet")
+    def data(self) -> MemoryPointer:
+        return pointer_to(off_tape(self))
 
     def get(self, stream: Any = None, order: Any = "C", out: Array | None = None, blocking: bool = True) -> Array:
         """A copy on the host. It always waits, so `blocking=False` is only a hint that goes unused."""
-        _require_only_stream(stream)
+        require_stream(stream)
         off_tape(self, "a copy to the host")
         if out is None:
             return numpy.asarray(to_host(self), order=("F" if self.flags.fnc else "C") if order == "A" else order)
@@ -61,7 +68,7 @@ class ndarray(BaseArray, metaclass=Unmistakable):
         return out
 
     def set(self, arr: Array, stream: Any = None) -> None:
-        _require_only_stream(stream)
+        require_stream(stream)
         self._require_match(arr)
         assign(self, DOOR.adopt(numpy.asarray(arr), own=False))
 

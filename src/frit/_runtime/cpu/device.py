@@ -57,6 +57,12 @@ class CpuDevice(InProcessDevice):
             binaries = build.build(jobs)
         return [NativeFunction(binary, source.name) for binary, source in zip(binaries, sources)]
 
+    def adopt(self, binary: bytes, name: str) -> NativeFunction:
+        """Loads a kernel that another compiler has built."""
+        if self._run_on_threads is None and self._threads > 1:
+            self._run_on_threads = load_library(*build.build([_thread_pool_job()])).frit_run
+        return NativeFunction(binary, name)
+
     def launch(self, kernel: NativeFunction, programs: int, arguments: bytes) -> None:
         count = _ONE if programs == 1 else c_longlong(programs)
         self.launched += 1

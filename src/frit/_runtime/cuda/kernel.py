@@ -11,7 +11,7 @@ from frit._runtime.device import Source
 _SHARED_BYTES_BY_DEFAULT = 48 * 1024
 
 
-def _unload(module: Any) -> None:
+def unload(module: Any) -> None:
     driver.cuCtxSynchronize()  # It may still be running, on any library's stream.
     driver.cuModuleUnload(module)
 
@@ -25,7 +25,7 @@ class Kernel:
         self.name, _, self.threads, self.shared_bytes = source
         context.enter()
         module = check(driver.cuModuleLoadData(cubin))
-        context.destroy_with(self, _unload, module)
+        context.destroy_with(self, unload, module)
         self.function = check(driver.cuModuleGetFunction(module, source.name.encode()))
         if self.shared_bytes > _SHARED_BYTES_BY_DEFAULT:
             most = context.attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")

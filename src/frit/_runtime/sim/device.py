@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import weakref
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -33,7 +34,7 @@ extern "C" const unsigned long frit_argument_bytes = frit_least_bytes({name});
 
 
 @cache
-def _text(filename: str) -> str:
+def text_of(filename: str) -> str:
     with open(os.path.join(os.path.dirname(__file__), filename)) as file:
         return file.read()
 
@@ -47,7 +48,7 @@ def _simulator_job() -> Job:
         f"-DMAX_SHARED_BYTES={_MAX_SHARED_BYTES}",
         f"-DMAX_ARGUMENT_BYTES={_MAX_ARGUMENT_BYTES}",
     ]
-    return Job(HostCompiler("c", flags), "the simulator", _text("simulator.h") + _text("simulator.c"))
+    return Job(HostCompiler("c", flags), "the simulator", text_of("simulator.h") + text_of("simulator.c"))
 
 
 def _merged(ranges: Sequence[Range]) -> list[Range]:
@@ -61,7 +62,7 @@ def _merged(ranges: Sequence[Range]) -> list[Range]:
     return merged
 
 
-class _Kernel(NamedTuple):
+class SimKernel(NamedTuple):
     source: Source
     entry: NativeFunction
     argument_bytes: int
@@ -93,6 +94,11 @@ class SimDevice(InProcessDevice):
         ctypes.memset(memory.address, JUNK, nbytes)
         return _SimBuffer(memory, self._live)
 
+    def admit(self, owner: object, address: int, nbytes: int) -> None:
+        """Lets kernels touch memory that is not the pool's, while its owner lives."""
+        self._live[address] = address + nbytes
+        weakref.finalize(owner, self._live.pop, address, None)
+
     @cached_property
     def _compiler(self) -> HostCompiler:
         flags = ["-O0", "-std=c++17", "-DFRIT_SIM", "-fno-exceptions", "-fno-rtti", "-fvisibility=hidden", "-w"]
@@ -106,10 +112,10 @@ class SimDevice(InProcessDevice):
                 f"expected 1 to {_MAX_THREADS} threads and at most {_MAX_SHARED_BYTES} bytes of shared memory; "
                 f"{source.name} has {source.threads} and {source.shared_bytes}"
             )
-        matrices = _text("matrices.h") if "sim_" in source.text else ""
+        matrices = text_of("matrices.h") if "sim_" in source.text else ""
         parts = (
-            _text("simulator.h"),
-            _text("prelude.h"),
+            text_of("simulator.h"),
+            text_of("prelude.h"),
             matrices,
             "#line 1\n",
             source.text,
@@ -117,7 +123,7 @@ class SimDevice(InProcessDevice):
         )
         return Job(self._compiler, source.name, "".join(parts))
 
-    def load(self, sources: Sequence[Source]) -> list[_Kernel]:
+    def load(self, sources: Sequence[Source]) -> list[SimKernel]:
         jobs = [self._job(source) for source in sources]
         if hasattr(self, "_simulate"):
             binaries = build(jobs)
@@ -130,11 +136,11 @@ class SimDevice(InProcessDevice):
             self._simulate = simulate
         entries = [NativeFunction(binary, "frit_entry") for binary in binaries]
         return [
-            _Kernel(source, entry, ctypes.c_ulong.in_dll(entry.library, "frit_argument_bytes").value)
+            SimKernel(source, entry, ctypes.c_ulong.in_dll(entry.library, "frit_argument_bytes").value)
             for source, entry in zip(sources, entries)
         ]
 
-    def launch(self, kernel: _Kernel, programs: int, arguments: bytes, foreign: Sequence[Range] = ()) -> None:
+    def launch(self, kernel: SimKernel, programs: int, arguments: bytes, foreign: Sequence[Range] = ()) -> None:
         """`foreign` is host memory that the kernel may touch, as well as this device's."""
         name, _, threads, shared_bytes = kernel.source
         if not kernel.argument_bytes <= len(arguments) <= _MAX_ARGUMENT_BYTES:

@@ -178,7 +178,8 @@ static int release_barrier(void) {
         struct Fiber* fiber = &fibers[thread];
         simulator.thread.x = thread;
         if (fiber->state == AT_SHUFFLE) fail("deadlock at a shuffle that not all of the lanes %#x reach", fiber->mask);
-        if (waiter < 0) continue;
+        /* Line 0 is a user's barrier, which as on a card does not wait for threads that have returned. */
+        if (waiter < 0 || (fiber->state == FINISHED && !fibers[waiter].line)) continue;
         if (fiber->state != AT_BARRIER || fiber->line != fibers[waiter].line)
             fail("deadlock: it never reaches the barrier on line %d, where thread %d waits",
                  fibers[waiter].line, waiter);

@@ -6,11 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, Self
 
-from frit._graph.budget import compute_all
-from frit._graph.faults import raise_faults
-from frit._graph.pending import alive, unconsumed
-from frit._runtime.device import lock
-from frit._runtime.marks import Mark, mark
+from frit._graph.events import Moment
 from frit.torch import _device
 from frit.torch.cuda._cards import card, number_of, set_device, synchronize
 
@@ -98,14 +94,11 @@ class Event:
             raise NotImplementedError("frit's events cannot be shared between processes")
         self.device: _device.device | None = None
         self._is_timed = enable_timing
-        self._mark: Mark | None = None
+        self._mark: Moment | None = None
 
     def record(self, stream: Stream | None = None) -> None:
-        """Starts the pending work first, so that the time between two events is that of the operations between them."""
         self.device = (stream or current_stream()).device
-        with lock:
-            compute_all(unconsumed(alive()))
-            self._mark = mark(card(self.device))
+        self._mark = Moment(card(self.device))
 
     def wait(self, stream: Stream | None = None) -> None:
         pass
@@ -116,8 +109,6 @@ class Event:
     def synchronize(self) -> None:
         if self._mark is not None:
             self._mark.wait()
-            with lock:
-                raise_faults(card(self.device))
 
     def elapsed_time(self, end_event: "Event") -> float:
         """In milliseconds."""
@@ -125,6 +116,4 @@ class Event:
             raise ValueError("Both events must be created with argument 'enable_timing=True'.")
         if self._mark is None or end_event._mark is None:
             raise ValueError("Both events must be recorded before calculating elapsed time.")
-        self._mark.wait()
-        end_event._mark.wait()
-        return 1000 * self._mark.seconds_until(end_event._mark)
+        return self._mark.milliseconds_until(end_event._mark)

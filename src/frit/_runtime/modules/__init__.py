@@ -1,0 +1,1 @@
+"""CUDA C++ that users write, compiled and launched on any device."""
