@@ -36,6 +36,10 @@ class Stream:
             self.counter += 1
             return self._stirred, self.counter - 1
 
+    def key(self) -> int:
+        """The same, as one key for Philox."""
+        return seed_of(*self.take())
+
 
 @lru_cache(RULES_KEPT)
 def _operation(primitive: Elementwise, form: Form) -> Operation:
@@ -47,7 +51,7 @@ def _operation(primitive: Elementwise, form: Form) -> Operation:
 
 
 def _draw(cls: type[V], primitive: Elementwise, stream: Stream, form: Form) -> V:
-    return record(cls, _operation(primitive, form), (seed_of(*stream.take()),))
+    return record(cls, _operation(primitive, form), (stream.key(),))
 
 
 def bits(cls: type[V], stream: Stream, device: Device, shape: Shape) -> V:

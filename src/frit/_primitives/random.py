@@ -15,7 +15,7 @@ from frit._primitives.node import Array
 from frit._primitives.portable import bitcast, call, polynomial, to
 
 _ROUNDS, _MULTIPLIER, _KEY_STEP = 10, 0xD256D193, 0x9E3779B9
-_CACHED_ELEMENTS = 1 << 14  # NumPy makes some sixty passes, so it takes this many at a time.
+CACHED_ELEMENTS = 1 << 14  # NumPy makes some sixty passes, so it takes this many at a time.
 _WORD, _LONG = dtypes.uint32, dtypes.uint64
 
 
@@ -32,7 +32,7 @@ def _bits(position: Any, key: Any) -> Any:
     return to(first, _LONG) << 32 | to(second, _LONG)
 
 
-def _leading(word: Any, bits: int) -> Any:
+def leading(word: Any, bits: int) -> Any:
     """As a float of the word's width, through a signed integer, which processors convert in one instruction."""
     size = word.dtype.itemsize
     return to(to(word >> 8 * size - bits, dtypes.integer("i", size)), dtypes.BY_NAME[f"float{8 * size}"])
@@ -44,10 +44,10 @@ def _fraction_bits(x: Any) -> int:
 
 def _unit(word: Any) -> Any:
     bits = _fraction_bits(word) + 1
-    return _leading(word, bits) * 2.0**-bits
+    return leading(word, bits) * 2.0**-bits
 
 
-def _logarithm(x: Any) -> Any:
+def logarithm(x: Any) -> Any:
     """Of a positive, normal number, as a power of two times a factor between 0.707 and 1.414."""
     shift, integer, real = _fraction_bits(x), dtypes.integer("i", x.dtype.itemsize), dtypes.BY_NAME[x.dtype.name]
     root_half = int(real.numpy.type(math.sqrt(0.5)).view(integer.numpy))
@@ -61,8 +61,8 @@ def _logarithm(x: Any) -> Any:
 def _box_muller(first: Any, second: Any) -> Any:
     """Half a turn gives the sine all its values. Each library has its own log and sin, so series stand in for them."""
     bits, angle_bits = 8 * first.dtype.itemsize - 1, _fraction_bits(first)
-    radius = call("sqrt", _logarithm((_leading(first, bits) + 0.5) * 2.0**-bits) * -2.0)
-    angle = (_leading(second, angle_bits) + (0.5 - 2.0 ** (angle_bits - 1))) * (math.pi * 2.0**-angle_bits)
+    radius = call("sqrt", logarithm((leading(first, bits) + 0.5) * 2.0**-bits) * -2.0)
+    angle = (leading(second, angle_bits) + (0.5 - 2.0 ** (angle_bits - 1))) * (math.pi * 2.0**-angle_bits)
     series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(11 if bits > 32 else 6)]
     return radius * angle * polynomial(series, angle * angle)
 
@@ -70,8 +70,8 @@ def _box_muller(first: Any, second: Any) -> Any:
 def _primitive(name: str, formula: Callable[[Any, Any], Any], cost: int) -> Elementwise:
     def function(positions: Array, key: Any, out: Array, casting: Any) -> None:
         positions, flat = positions.reshape(-1), out.reshape(-1)  # A draw is always a whole, new block.
-        for start in range(0, flat.size, _CACHED_ELEMENTS):
-            piece = slice(start, start + _CACHED_ELEMENTS)
+        for start in range(0, flat.size, CACHED_ELEMENTS):
+            piece = slice(start, start + CACHED_ELEMENTS)
             flat[piece] = formula(positions[piece], key)
 
     return Elementwise(name, formula, function, cost)

@@ -71,6 +71,13 @@ def _under(paths: str, names: str) -> list[str]:
 
 _MEMORY = "BaseMemory Memory MemoryPointer MemoryPool UnownedMemory alloc get_allocator set_allocator"
 _PINNED = "PinnedMemoryPointer PinnedMemoryPool alloc_pinned_memory set_pinned_memory_allocator"
+_LEGACY_RANDOM = """
+    RandomState beta binomial bytes chisquare choice dirichlet exponential f gamma geometric get_random_state gumbel
+    hypergeometric laplace logistic lognormal logseries multinomial multivariate_normal negative_binomial
+    noncentral_chisquare noncentral_f normal pareto permutation poisson power rand randint randn random random_integers
+    random_sample ranf rayleigh reset_states sample seed set_random_state shuffle standard_cauchy standard_exponential
+    standard_gamma standard_normal standard_t triangular uniform vonmises wald weibull zipf
+"""
 # By the module of frit.cupy that has them.
 OWN = {
     "_cuda.compiler": ["cuda.compiler.CompileException"],
@@ -89,16 +96,10 @@ OWN = {
     "_kernels.elementwise": ["ElementwiseKernel"],
     "_kernels.raw": ["RawKernel", "RawModule"],
     "_kernels.reduction": ["ReductionKernel"],
+    "_random.generator": _under("random", "BitGenerator Generator MRG32k3a Philox4x3210 XORWOW default_rng"),
+    "_random.legacy": _under("random", _LEGACY_RANDOM),
 }
 
-_LACKING_RANDOM = """
-    BitGenerator Generator RandomState beta binomial bytes chisquare choice default_rng dirichlet exponential f
-    gamma geometric gumbel hypergeometric laplace logistic lognormal logseries multinomial multivariate_normal
-    negative_binomial noncentral_chisquare noncentral_f normal pareto permutation poisson power rand randint randn
-    random random_integers random_sample ranf rayleigh sample seed shuffle standard_cauchy standard_exponential
-    standard_gamma standard_normal standard_t triangular uniform vonmises wald weibull zipf MRG32k3a Philox4x3210
-    XORWOW get_random_state reset_states set_random_state
-"""
 _LACKING_CUDA = """
     ExternalStream Graph MemoryAsyncPool MemoryHook PinnedMemory cub cublas cufft driver get_cuda_path malloc_async
     malloc_managed nccl nvrtc nvtx profiler using_allocator
@@ -114,6 +115,5 @@ LACKING = {
     "cuda.": _LACKING_CUDA.split(),
     "cuda.runtime.": _LACKING_RUNTIME.split(),
     "fft.": ["config"],
-    "random.": _LACKING_RANDOM.split(),
     "testing.": _LACKING_TESTING.split(),
 }
