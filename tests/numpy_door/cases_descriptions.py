@@ -11,9 +11,9 @@ EXACT = """
     from io import BytesIO; c, d = BytesIO(), BytesIO(); np.savez(c, a); np.savez_compressed(d, x=v); c.seek(0); d.seek(0); np.load(c)["arr_0"].copy(), np.load(d)["x"].copy()
     from io import StringIO; c = StringIO(); np.savetxt(c, n.real.T); s = c.getvalue().splitlines(); np.loadtxt(s), np.genfromtxt(s), np.fromstring(s[0], sep=" ")
     from tempfile import TemporaryFile; c = TemporaryFile(); a.T.tofile(c); c.seek(0); s = np.fromfile(c, dtype); c.close(); s
-    np.frombuffer(a.tobytes(), dtype).copy(), np.fromiter(v.tolist(), dtype)
+    np.frombuffer(a.tobytes(), dtype).copy(), np.fromiter(v.tolist(), dtype), np.from_dlpack(f).copy()
 """
 
-SKIPPED = {r"common_type|isdtype|save": ["bfloat16"]}
+SKIPPED = {r"common_type|isdtype|save|dlpack": ["bfloat16"]}
 NOT_SMOOTH = r"save"
-REFUSED = r"tofile|tobytes|tolist|min_scalar_type"
+REFUSED = r"tofile|tobytes|tolist|dlpack|min_scalar_type"

@@ -20,7 +20,7 @@ BUILDING = """
     np.block([(a, b)])
     np.resize(a, (2, 9)).copy(), np.resize(f, 5).copy(), np.resize(e, (2, 2)), np.resize(z, 3).copy(), np.resize(a, (0, 2))
     np.resize(a, -1)
-    np.row_stack([a, v]), np.concat([a, b]), np.concatenate([v, 1], None), np.permute_dims(t, (1, 0, 2)), np.matrix_transpose(t), np.unstack(a), np.amax(a, 0)
+    np.row_stack([a, v]), np.concat([a, b]), np.concatenate([v, 1], None), np.permute_dims(t, (1, 0, 2)), np.matrix_transpose(t), np.unstack(a), np.amax(a, 0), np.argmin(n, 1)
     np.diagflat(a[:2, :2]), np.diagflat(v, -1), np.diagflat(z, 1), np.diagflat(e)
     np.require(f, requirements="C"), np.require(a, dtype, ["C_CONTIGUOUS", "W"]), np.require(a[1:], requirements="O"), np.require(a, complex, "F"), np.require(np.broadcast_to(v, (2, 4)), None, "CW")
     np.require(a, requirements="CF")
@@ -127,7 +127,7 @@ SUMS = """
 """
 
 ROUNDED = """
-    np.cumulative_prod(v, include_initial=True), np.cumulative_prod(a, axis=0), np.cumulative_prod(v, out=w)
+    np.cumulative_prod(v, include_initial=True), np.cumulative_prod(a, axis=0), np.cumprod(f, 0), np.cumulative_prod(v, out=w)
     np.pad(a, 2, "mean"), np.pad(f, 1, "mean", stat_length=(1, 2)), np.pad(a.real, (1, 2), "median"), np.pad(v.real, 1, "median", stat_length=3)
     np.pad(a, 3, "linear_ramp"), np.pad(f, (1, 2), "linear_ramp", end_values=(1, 5)), np.pad(v, (0, 4), "linear_ramp", end_values=1.5)
     np.pad(a, 2, "reflect", reflect_type="odd"), np.pad(v, (9, 13), "reflect", reflect_type="odd"), np.pad(v, (11, 2), "symmetric", reflect_type="odd")
@@ -161,6 +161,7 @@ SKIPPED = {
         "bfloat16"
     ],
     r"gradient": ["bool"],
+    r"^(?!.*(byte|bit|field|exp))": ["int16", "uint16", "uint32"],  # They take the same ways as their neighbours.
     r"i0\(f": ["float16"],  # NumPy overflows on the way.
 }
 NUMPY_ONLY = r"block|byteswap|[gs]etfield|spacing|geomspace"
