@@ -40,6 +40,12 @@ ROWS = [
         ({D}.Categorical(torch.tensor([1.0, 3, 6])).sample((20000,)).bincount() / 2000).round()
         {D}.kl.kl_divergence({D}.Normal(a, pos(4)), {D}.Normal(0, 1))
         {D}.Normal(0, -1, validate_args=False).scale
+        d = {D}.TransformedDistribution({D}.Normal(v, 1), [{D}.TanhTransform(), {D}.AffineTransform(unit(3, 1), -2)])
+            d.log_prob(unit(4)), d.batch_shape, d.sample((2,)).shape, d.expand((2, 3, 4)).rsample().shape
+        d = {D}.TransformedDistribution({D}.Independent({D}.Normal(a, 2), 1), {D}.SigmoidTransform())
+            d.log_prob(unit(4)), d.event_shape, d.transforms[0](b)
+        f, x = {D}.TanhTransform(cache_size=1), a * 20; f.inv(f(x)) is x, f.log_abs_det_jacobian(x, f(x)), f.sign
+        f = {D}.ExpTransform().inv; x = pos(3); f(x), f.inv(v), f.log_abs_det_jacobian(x, f(x))
         """,
         layout=False,
     ),
@@ -54,6 +60,8 @@ ROWS = [
         {D}.Bernoulli(1.5)
         {D}.Bernoulli(0.5).log_prob(unit(2))
         {D}.Categorical()
+        {D}.TanhTransform(2)
+        {D}.TransformedDistribution({D}.Normal(0, 1), [abs])
         {D}.Categorical(z)
         {D}.Categorical(torch.tensor([-1.0, 2]))
         {D}.Categorical(logits=a).log_prob(torch.tensor(0.5))

@@ -79,6 +79,16 @@ ROWS = [
             p, last = m(nn.utils.rnn.pack_sequence([a, q, t(1, 4)], False), state); tuple(p), last
         p, last = shared(nn.GRU(4, 3, batch_first=True))(nn.utils.rnn.pack_sequence([q, a])); tuple(p), last
         module(nn.utils.weight_norm(nn.Conv1d(3, 2, 2)), c)
+        module(nn.utils.parametrizations.weight_norm(nn.Conv1d(3, 2, 2), dim=2), c)
+        m = nn.utils.parametrizations.weight_norm(nn.Linear(4, 3, bias=False))
+            m.load_state_dict({"weight_g": const(3, 1), "weight_v": const(3, 4)})
+            nn.utils.parametrize.remove_parametrizations(m, "weight"); m.state_dict(), repr(m)
+        norm = nn.utils.parametrizations.spectral_norm; module(norm(norm(nn.Linear(4, 2)), "bias"), a)
+        m = nn.utils.parametrizations.weight_norm(nn.Linear(4, 3, bias=False)); m.weight = const(3, 4); m.state_dict()
+        P, m = nn.utils.parametrize, shared(nn.Linear(4, 2))
+            P.register_parametrization(P.register_parametrization(m, "bias", nn.Tanh()), "bias", nn.Softplus())
+            with P.cached(): seen = m.bias is m.bias, m(a), repr(m), P.is_parametrized(m, "weight")
+            seen, m.bias is m.bias, P.remove_parametrizations(m, "bias", False).state_dict(), P.is_parametrized(m)
         module(nn.utils.weight_norm(nn.utils.weight_norm(nn.Linear(4, 2), dim=None), "bias"), a)
         m = nn.utils.weight_norm(shared(nn.Linear(4, 2)), dim=1)
             m.state_dict(), nn.utils.remove_weight_norm(m).state_dict()
@@ -106,6 +116,10 @@ ROWS = [
         nn.utils.rnn.pad_packed_sequence(nn.utils.rnn.pack_sequence([a]), total_length=2)
         nn.utils.weight_norm(nn.utils.weight_norm(nn.Linear(2, 2)))
         nn.utils.remove_weight_norm(nn.Linear(2, 2))
+        nn.utils.parametrize.register_parametrization(nn.Linear(2, 2), "weight", nn.Flatten(0))
+        nn.utils.parametrize.register_parametrization(nn.Linear(2, 2), "absent", nn.Tanh())
+        nn.utils.parametrize.register_parametrization(nn.Linear(4, 4), "weight", nn.Tanh()).weight = q
+        nn.utils.parametrize.remove_parametrizations(nn.Linear(2, 2), "weight")
         nn.utils.spectral_norm(nn.Linear(2, 2), n_power_iterations=0)
         nn.utils.rnn.pad_sequence([])
         nn.utils.rnn.pad_sequence([a], padding_side="middle")

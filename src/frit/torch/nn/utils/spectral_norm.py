@@ -15,22 +15,34 @@ class SpectralNorm(DerivedWeight):
             raise ValueError(f"expected a positive n_power_iterations, got {n_power_iterations}")
         self.name, self.n_power_iterations, self.dim, self.eps = name, n_power_iterations, dim, eps
 
-    def _matrix(self, weight: Any) -> Any:
+    def matrix(self, weight: Any) -> Any:
         return weight.movedim(self.dim, 0).reshape(weight.shape[self.dim], -1)
 
-    def _unit(self, vector: Any) -> Any:
+    def unit(self, vector: Any) -> Any:
         return F.normalize(vector, dim=0, eps=self.eps)
+
+    def first_vectors(self, weight: Any) -> list[Any]:
+        return [self.unit(weight.new_empty(extent).normal_()) for extent in self.matrix(weight).shape]
+
+    def iterate(self, matrix: Any, left: Any, right: Any, count: int) -> None:
+        with torch.no_grad():
+            for _ in range(count):
+                right.copy_(self.unit(left @ matrix))
+                left.copy_(self.unit(matrix @ right))
+
+    def divided(self, weight: Any, left: Any, right: Any) -> Any:
+        """It uses copies, since the module may be called again before the backward pass."""
+        return weight / (left.clone() @ (self.matrix(weight) @ right.clone()))
 
     def compute_weight(self, module: Any, do_power_iteration: bool | None = None) -> Any:
         weight, left, right = self._parts(module)
-        matrix = self._matrix(weight)
         if module.training if do_power_iteration is None else do_power_iteration:
-            with torch.no_grad():
-                for _ in range(self.n_power_iterations):
-                    right.copy_(self._unit(left @ matrix))
-                    left.copy_(self._unit(matrix @ right))
-        # Copies, since the module may be called again before the backward pass.
-        return weight / (left.clone() @ (matrix @ right.clone()))
+            self.iterate(self.matrix(weight), left, right, self.n_power_iterations)
+        return self.divided(weight, left, right)
+
+
+def output_axis(module: Any, dim: int | None) -> int:
+    return int(getattr(module, "transposed", False)) if dim is None else dim
 
 
 def _note_version(module: Any, state: Any, prefix: str, metadata: dict[str, Any]) -> None:
@@ -43,14 +55,12 @@ def _note_version(module: Any, state: Any, prefix: str, metadata: dict[str, Any]
 def spectral_norm(
     module: Any, name: str = "weight", n_power_iterations: int = 1, eps: float = 1e-12, dim: int | None = None
 ) -> Any:
-    if dim is None:
-        dim = int(getattr(module, "transposed", False))
-    hook = SpectralNorm(name, n_power_iterations, dim, eps)
+    hook = SpectralNorm(name, n_power_iterations, output_axis(module, dim), eps)
     weight = hook._take_over(module)
     module.register_parameter(f"{name}_orig", weight)
     setattr(module, name, weight.data)  # so that initialising it reaches the parameter
-    for suffix, extent in zip(("_u", "_v"), hook._matrix(weight).shape):
-        module.register_buffer(name + suffix, hook._unit(weight.new_empty(extent).normal_()))
+    for suffix, vector in zip(("_u", "_v"), hook.first_vectors(weight)):
+        module.register_buffer(name + suffix, vector)
     module._register_state_dict_hook(_note_version)
     return module
 
