@@ -5,7 +5,8 @@ import pytest
 from engines import GPU, using
 
 import frit.cupy as cp
-from frit._dtypes import ALL
+from frit._dtypes import ALL, float16
+from frit._kernels import radix_sort
 from frit._ops import counting, sorting
 
 REAL = [dtype for dtype in ALL if dtype.kind != "c"]
@@ -50,6 +51,12 @@ def test_radix_sort_of_rows(shape):
     rows = cp.asarray(data)
     numpy.testing.assert_array_equal(sorting.sort(rows).get(), numpy.sort(data))
     numpy.testing.assert_array_equal(sorting.argsort(rows, True).get(), numpy.argsort(-data, kind="stable"))
+
+
+def test_radix_sort_in_its_larger_tiles(monkeypatch):
+    monkeypatch.setattr(radix_sort, "LONG_ROW", 0)
+    data = random_bits(float16, (2, LONG + 8192))
+    numpy.testing.assert_array_equal(cp.argsort(cp.asarray(data)).get(), numpy.argsort(data, kind="stable"))
 
 
 def test_radix_sort_of_many_tiles():

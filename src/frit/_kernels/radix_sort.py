@@ -19,8 +19,9 @@ from frit._kernels.positions import ceil_div
 from frit._launch.jit import jit
 from frit._launch.options import Options
 from frit._launch.routine import SCRATCH, Address, Invocation, routine
-from frit._runtime.device import Device
+from frit._runtime.device import Device, Target
 
+LONG_ROW = 1 << 22
 _INFINITIES = {"float16": 0x7C00, "bfloat16": 0x7F80, "float32": 0x7F800000, "float64": 0x7FF << 52}
 
 
@@ -34,8 +35,11 @@ class Tiling(NamedTuple):
         return 32 * self.warps * self.keys_per_thread
 
 
-def tiling_for(itemsize: int, has_positions: bool) -> Tiling:
-    return Tiling(8, 8, 4) if itemsize == 8 and has_positions else Tiling(8, 16, 3)
+def tiling_for(target: Target, itemsize: int, length: int) -> Tiling:
+    """In a larger tile more keys share a digit, so fewer writes cover only part of a sector of memory."""
+    if itemsize == 8:
+        return Tiling(8, 16, 2)
+    return Tiling(8, 32, 2) if length >= LONG_ROW and target.shared_bytes >= 96 << 10 else Tiling(8, 16, 3)
 
 
 @jit
@@ -104,17 +108,19 @@ def send_keys(
     places, digits, start = tl.arange(0, TILE), tl.arange(0, 256), row * length + tile * TILE
     counters, distances = shared(WARPS * 256, tl.int32), shared(256, tl.int32)
     sorted_keys = shared(TILE, source.dtype.element_ty)
-    keys = tl.load(source + start + places, mask=places < present)
+    if present == TILE:  # Masks that lasted through the kernel would cost it registers.
+        keys = tl.load(source + start + places)
+        labels = _digits(keys, shift, flip, INFINITY)
+    else:
+        keys = tl.load(source + start + places, mask=places < present)
+        labels = tl.where(places < present, _digits(keys, shift, flip, INFINITY), 255)
     in_earlier_tiles = tl.load(counts + (row * 256 + digits) * tiles + tile)
     in_row = tl.load(totals + row * 256 + digits)
     tl.store(counters + tl.arange(0, WARPS * 256), 0)
     tl.debug_barrier()
 
-    labels = tl.where(places < present, _digits(keys, shift, flip, INFINITY), 255)
-    own_counters = counters + places // (TILE // WARPS) * 256 + labels
-    ranks = tickets(own_counters, labels, 8)
-    if order is not None:
-        positions = tl.load(origins + start + places, mask=(places < present) & ~is_first, other=tile * TILE + places)
+    own_counters = counters + places // (TILE // WARPS) * 256
+    ranks_and_labels = tickets(own_counters + labels, labels, 8) + (labels << 16)  # one register for both
     tl.debug_barrier()
 
     in_earlier_warps = (tl.zeros((256,), tl.int32),)
@@ -127,22 +133,25 @@ def send_keys(
     tl.store(distances + digits, end_in_row - in_row + in_earlier_tiles - (end_in_tile - in_tile))
     tl.debug_barrier()
 
-    ranks += tl.load(own_counters)
+    ranks = (ranks_and_labels & 0xFFFF) + tl.load(own_counters + (ranks_and_labels >> 16))
     tl.store(sorted_keys + ranks, keys)
     if order is not None:
         sorted_positions = shared(TILE, tl.int32)
-        tl.store(sorted_positions + ranks, positions)
+        if is_first:
+            tl.store(sorted_positions + ranks, tile * TILE + places)
+        else:
+            tl.store(sorted_positions + ranks, tl.load(origins + start + places, mask=places < present))
     tl.debug_barrier()
 
-    keys = tl.load(sorted_keys + places)
-    homes = (tl.load(distances + _digits(keys, shift, flip, INFINITY)) + places).to(tl.uint32)
-    tl.store(target + row * length + homes, keys, mask=(places < present) & keeps_keys)
-    if order is not None:
-        positions = tl.load(sorted_positions + places)
-        if is_last:
-            tl.store(order + row * length + homes, positions, mask=places < present)
-        else:
-            tl.store(moved_origins + row * length + homes, positions, mask=places < present)
+    for first in range(0, present, WARPS * 256):
+        some = first + tl.arange(0, WARPS * 256)
+        leaving = tl.load(sorted_keys + some)
+        homes = (tl.load(distances + _digits(leaving, shift, flip, INFINITY)) + some).to(tl.uint32)
+        tl.store(target + row * length + homes, leaving, mask=(some < present) & keeps_keys)
+        if order is not None:
+            positions = tl.load(sorted_positions + some)
+            tl.store(order + row * length + homes, positions, mask=(some < present) & is_last)
+            tl.store(moved_origins + row * length + homes, positions, mask=(some < present) & ~is_last)
 
 
 def radix_routine(
@@ -150,7 +159,7 @@ def radix_routine(
 ) -> Callable[..., None]:
     """Of the source and the result. The sorted keys and their int64 positions start at those bytes of it, if any."""
     passes, element, infinity = dtype.itemsize, f"uint{8 * dtype.itemsize}", _INFINITIES.get(dtype.name, 0)
-    tiling = tiling_for(dtype.itemsize, order_at is not None)
+    tiling = tiling_for(device.target, dtype.itemsize, length)
     tiles, options, used = ceil_div(length, tiling.tile), Options(tiling.warps, 1), 0
 
     def scratch(element: str, nbytes: int) -> Address:
