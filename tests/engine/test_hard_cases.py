@@ -9,6 +9,7 @@ from engines import using
 
 import frit
 import frit.numpy as np
+from frit._fusion import execute
 from frit._fusion.holding import Settlement
 from frit._records import counts
 from frit._runtime.devices import default_device
@@ -66,16 +67,34 @@ def test_an_interrupted_write_leaves_held_values_right(compiled, interrupt_after
 
 
 def test_an_interrupted_plan_does_not_repeat_products_whose_inputs_are_gone(compiled, monkeypatch):
+    settle, interruptions = Settlement.apply, [KeyboardInterrupt]
+
     def interrupt(*arguments):
-        monkeypatch.undo()
-        raise KeyboardInterrupt
+        if interruptions:
+            raise interruptions.pop()
+        settle(*arguments)
 
     ones = computed(numpy.ones((16, 16), "float32"))
-    product = (ones + 1) @ ones @ ones @ ones
+    product = (ones + 1) @ ones
+    product = product @ ones  # On lines of their own, the products are not taken for a loop's, and stay in one plan.
+    product = product @ ones
     monkeypatch.setattr(Settlement, "apply", interrupt)
     with pytest.raises(KeyboardInterrupt):
         frit.eval(product)
     assert product[0, 0] == 2 * 16**3
+
+
+def test_graphs_of_ever_new_shapes_are_forgotten(monkeypatch):
+    monkeypatch.setattr(execute, "STEPS_KEPT", 200)
+    with using("never"):
+        for length in range(1, 60):
+            x = np.ones(length)
+            for _ in range(10):
+                x = x + 1
+            frit.eval(x)
+            assert x[0] == 11
+    variants = [variant for known in execute._known.values() for variant in known.variants.values()]
+    assert 0 < sum(len(variant.steps) for variant in variants) <= 200
 
 
 def test_a_result_may_replace_an_input_that_its_sibling_still_reads(compiled):

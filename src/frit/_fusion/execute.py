@@ -15,6 +15,8 @@ from frit._runtime.device import Device
 if TYPE_CHECKING:
     from frit._fusion.plan import Plan
 
+STEPS_KEPT = 1 << 18  # in all remembered graphs; a step with its share of a plan takes a few kilobytes
+
 
 class Variant:
     """A graph together with which of its nodes are held: all that a plan depends on."""
@@ -57,7 +59,24 @@ class Known:
         self.variants: Memo[tuple[bytes, tuple[Any, ...], bool, bool], Variant] = Memo(16)
 
 
-_known: Memo[tuple[Any, ...], Known] = Memo(2048)
+class _Graphs(Memo[tuple[Any, ...], Known]):
+    """It is bounded by size too: a model that generates text has a new, large graph for each length."""
+
+    steps = 0  # at least as many as it holds
+
+    def make_room(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > STEPS_KEPT:
+            self.steps = steps
+            for key, known in reversed(list(self.items())):
+                size = sum(len(variant.steps) for variant in known.variants.values())
+                if self.steps + size > STEPS_KEPT // 2:
+                    del self[key]
+                else:
+                    self.steps += size
+
+
+_known = _Graphs(2048)
 
 
 def prepare(roots: list[Node], destination_address: int = 0, loose: bool = False) -> tuple[Trace, Variant, list[int]]:
@@ -68,6 +87,7 @@ def prepare(roots: list[Node], destination_address: int = 0, loose: bool = False
     variant = known.variants.get(state)
     if variant is None:
         steps = steps_of(trace, state[0])
+        _known.make_room(len(steps))
         variant = known.variants.keep(state, Variant(steps, roots[0].op.result.device, *state[2:]))
     return trace, variant, known.expected
 

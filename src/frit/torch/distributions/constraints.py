@@ -61,7 +61,7 @@ def _shown(bound: _Any) -> str:
     return "a tensor" if isinstance(bound, _Tensor) else str(bound)  # Printing one would wait for it.
 
 
-real = _Tested("Real()", lambda value: ~value.isnan())
+real: Constraint = _Tested("Real()", lambda value: ~value.isnan())
 real_vector = independent(real, 1)
 positive, unit_interval = greater_than(0.0), interval(0.0, 1.0)
 boolean = _Tested("Boolean()", lambda value: (value == 0) | (value == 1), True)
