@@ -107,6 +107,7 @@ WITHIN = {256: _FACTORED}
 SKIPPED = {
     r"einsum|convolve|correlate|cov|corrcoef|poly|roots|vec|matrix_power|multi_dot|cross|kron|matmul": ["bfloat16"],
     r"fft\.[ihr]*fft[2n]?\(|linalg": ["bfloat16"],
+    r"\.qr\(r\)": ["bool"],  # A column that is already reduced may get either sign.
     r"fft\.i.*fft|ortho|norm\(a, 2|nuc|ord=-2": ["float16"],  # NumPy's scale is a float16, and its SVD refuses them.
 }
 NOT_SMOOTH = r"roots|trim|as_series|isnan|r \* 0|poly1d"

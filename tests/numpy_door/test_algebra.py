@@ -50,6 +50,11 @@ def test_numpy_raises_at_the_call_and_cupy_spoils_only_that_matrix(quick, name):
     assert not numpy.isfinite(bad).all()
 
 
+@pytest.mark.parametrize("name", ["inv", "det"])
+def test_nan_is_not_taken_for_a_singular_matrix(quick, name):
+    assert numpy.isnan(getattr(np.linalg, name)(np.full((3, 3), numpy.nan)).tolist()).any()
+
+
 def test_cupy_does_not_raise_where_numpy_serves_the_call():
     with using("auto"):
         assert numpy.isnan(cp.linalg.solve(cp.zeros((2, 2)), cp.ones(2)).get()).all()

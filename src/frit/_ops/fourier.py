@@ -1,6 +1,7 @@
 """Discrete Fourier transforms along any axes."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -8,23 +9,25 @@ from frit import _dtypes as dtypes
 from frit._graph.value import V, Value
 from frit._ops.along import coordinates
 from frit._ops.autograd.rules import differentiable
-from frit._ops.elementwise import cast, compute_in, copy, full, result_order
+from frit._ops.elementwise import RULES_KEPT, cast, compute_in, copy, laid_out, result_order
 from frit._ops.fused import fused
-from frit._ops.library import call
+from frit._ops.library import issue
 from frit._ops.nn.padding import padded
 from frit._ops.operand import Operand
 from frit._ops.positions import gather
 from frit._ops.slicing import along
-from frit._ops.views import permute
-from frit._primitives.form import Form, form_of
+from frit._primitives.form import Form
 from frit._primitives.fourier import FOURIER
+from frit._primitives.node import Operation, operation_of
 
 Axes = tuple[int, ...]
 _MOST_AXES = 3  # of one call of a GPU's library
 
 
-def fitted(x: V, axes: Sequence[int], lengths: Sequence[int]) -> V:
+def fitted(x: V, axes: Sequence[int], lengths: list[int]) -> V:
     """Cut short, or filled up with zeros, along each of the axes."""
+    if [x._form.shape[axis] for axis in axes] == lengths:
+        return x
     for axis, length in zip(axes, lengths):
         x = along(x, axis, slice(length)) if length < x._form.shape[axis] else x
     wanted = dict(zip(axes, lengths))
@@ -59,26 +62,41 @@ def _arrangement(form: Form, axes: Axes, is_halved: bool) -> list[int]:
     return [*(axis for axis in order if axis not in axes), *axes]
 
 
+@lru_cache(RULES_KEPT)
+def _library_call(form: Form, kind: str, axes: Axes, length: int) -> tuple[list[int] | None, Operation, Form]:
+    """The order to copy the operand into first, if any; the operation; and the form of its result."""
+    device, shape, dtype = form.device, list(form.shape), form.dtype
+    order = result_order([form]) if device.is_host else _arrangement(form, axes, kind in ("from_real", "to_real"))
+    source, places = form.permuted(order), [order.index(axis) for axis in axes]
+    is_copied = not (device.is_host or source.contiguous)
+    if kind == "from_real":
+        shape[axes[-1]], dtype = length // 2 + 1, dtypes.complex64 if dtype is dtypes.float32 else dtypes.complex128
+    elif kind == "to_real":
+        shape[axes[-1]], dtype = length, dtype.real
+    result = laid_out(device, dtype, tuple(shape), order)
+    block, source = result.viewed(result.permuted(order).shape), source.viewed(source.shape) if is_copied else source
+    op = operation_of(FOURIER, (source,), block, (kind, tuple(places if device.is_host else sorted(places))))
+    return order if is_copied else None, op, result
+
+
 def _once(x: V, kind: str, axes: Axes, length: int) -> V:
     """One library call, unscaled. `length` is that of the real numbers along the last of the axes."""
-    form, is_halved = x._form, kind in ("from_real", "to_real")
-    order = result_order([form]) if form.device.is_host else _arrangement(form, axes, is_halved)
-    x, places = permute(x, order), tuple(map(order.index, axes))
-    if not form.device.is_host:
-        x, places = x if x._form.contiguous else copy(x, order=range(len(order))), tuple(sorted(places))
-    shape, dtype = list(x._form.shape), form.dtype
-    if kind == "from_real":
-        shape[places[-1]], dtype = length // 2 + 1, dtypes.complex64 if dtype is dtypes.float32 else dtypes.complex128
-    elif kind == "to_real":
-        shape[places[-1]], dtype = length, dtype.real
-    result = form_of(form.device, dtype, tuple(shape))
-    x = call(x._cls, FOURIER, (x,), result, (kind, places)) if result.size else full(x._cls, result, 0)
-    return permute(x, [order.index(axis) for axis in range(len(order))])
+    order, op, form = _library_call(x._form, kind, axes, length)
+    return issue(x._cls, op, (x if order is None else copy(x, order=order),), form)
 
 
-def _scaled(x: V, scale: float, order: Sequence[int]) -> V:
-    """It fuses with what uses it, and costs nothing if there is nothing to do."""
-    return copy(x if scale == 1 else compute_in(x._form.dtype, "multiply", x, scale), order=order)
+@lru_cache(RULES_KEPT)
+def _new_order(form: Form, like: Form) -> list[int] | None:
+    """None if it already lies in memory as the other does."""
+    order = result_order([like])
+    return None if form.permuted(order).contiguous else order
+
+
+def _scaled(x: V, scale: float, like: Form) -> V:
+    """What there is to do fuses with whatever uses the result."""
+    x = x if scale == 1 else compute_in(x._form.dtype, "multiply", x, scale)
+    order = _new_order(x._form, like)
+    return x if order is None else copy(x, order=order)
 
 
 def _in_groups(x: V, kind: str, axes: Axes) -> V:
@@ -90,7 +108,7 @@ def _in_groups(x: V, kind: str, axes: Axes) -> V:
 @differentiable
 def transform(x: Value, axes: Axes, inverse: bool, scale: float) -> Value:
     """Of complex numbers, along distinct axes that are not empty. The result lies in memory as `x` does."""
-    return _scaled(_in_groups(x, "inverse" if inverse else "forward", axes), scale, result_order([x._form]))
+    return _scaled(_in_groups(x, "inverse" if inverse else "forward", axes), scale, x._form)
 
 
 @transform.gradient("x")
@@ -102,17 +120,16 @@ def _(gradient: Operand, axes: Axes, inverse: bool, scale: float, result_form: F
 def from_real(x: Value, axes: Axes, scale: float) -> Value:
     """The forward transform of float32 or float64, without the negative frequencies of the last of the axes."""
     spectrum = _once(x, "from_real", axes[-_MOST_AXES:], x._form.shape[axes[-1]])
-    return _scaled(_in_groups(spectrum, "forward", axes[:-_MOST_AXES]), scale, result_order([x._form]))
+    return _scaled(_in_groups(spectrum, "forward", axes[:-_MOST_AXES]), scale, x._form)
 
 
 @differentiable
 def to_real(x: Value, axes: Axes, length: int, scale: float) -> Value:
     """The inverse transform of such a half spectrum, which has `length // 2 + 1` along the last of the axes."""
-    order = result_order([x._form])
-    x = _in_groups(x, "inverse", axes[:-_MOST_AXES])
+    like, x = x._form, _in_groups(x, "inverse", axes[:-_MOST_AXES])
     if not x._form.device.is_host:
         x, scale = _hermitian(x, axes[-_MOST_AXES:], length, float(scale)), 1
-    return _scaled(_once(x, "to_real", axes[-_MOST_AXES:], length), scale, order)
+    return _scaled(_once(x, "to_real", axes[-_MOST_AXES:], length), scale, like)
 
 
 def _weighted(spectrum: Operand, axis: int, length: int, weight: float) -> Operand:
@@ -135,3 +152,9 @@ def scale_of(norm: str, lengths: Sequence[int], inverse: bool) -> float:
     """`norm` names the direction that is divided by the number of points, or is "ortho" to share that out."""
     power = 0.5 if norm == "ortho" else float((norm == "backward") == inverse)
     return prod(lengths) ** -power
+
+
+def quick_length(least: int) -> int:
+    """The first length from there on that has no prime factor above 5."""
+    odd = (3**threes * 5**fives for threes in range(8) for fives in range(5))
+    return min(factor << ((least - 1) // factor).bit_length() for factor in odd)

@@ -2,7 +2,6 @@
 
 from functools import reduce
 
-from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import V, Value
 from frit._ops.matmul import matmul
@@ -64,7 +63,14 @@ def onto_triangle(a: Operand, upper: bool = False) -> Operand:
     return (depth > 0).where(both, depth.equals(0).where(both * 0.5, 0))
 
 
+def _in_each_matrix(flags: Operand) -> Operand:
+    rank = len(flags.shape)
+    return flags.sum([rank - 2, rank - 1]) > 0
+
+
+def has_nan(a: Value) -> Operand:
+    return _in_each_matrix(operand(a).call("isnan"))
+
+
 def has_non_finite(a: Value) -> Operand:
-    """For each matrix."""
-    rank = len(a._form.shape)
-    return (~operand(a).call("isfinite")).to(dtypes.int32).sum([rank - 2, rank - 1]) > 0
+    return _in_each_matrix(~operand(a).call("isfinite"))

@@ -1,5 +1,6 @@
 """Solutions, inverses and determinants, all from the LU factorisation."""
 
+from math import inf, nan
 from typing import Any
 
 from frit import _dtypes as dtypes
@@ -7,7 +8,7 @@ from frit._graph.value import V, Value
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import broadcast_shapes, copy, full
 from frit._ops.linalg.calls import by_rows, factorized
-from frit._ops.linalg.matrices import adjoint, chained, diagonal, for_each_matrix, identity
+from frit._ops.linalg.matrices import adjoint, chained, diagonal, for_each_matrix, has_nan, identity
 from frit._ops.operand import Operand, as_class, operand
 from frit._ops.positions import iota
 from frit._ops.reduce import reduce
@@ -52,7 +53,9 @@ def _sign_and_logarithm(a: Value) -> tuple[Operand, Operand]:
     swapped, pivot = pivots.differs(iota(Operand, form.shape[-1], form.device) + 1), diagonal(factors)
     sign = reduce("multiply", swapped.where(-pivot, pivot).call("sign"), [last], form.dtype)
     logarithm = abs(pivot).to(dtypes.float64).call("log").sum([last])
-    return (status > 0).where(0, sign), (status > 0).where(-float("inf"), logarithm)
+    is_singular, is_unknown = status > 0, has_nan(a)  # The library may take a NaN for a zero.
+    sign, logarithm = is_singular.where(0, sign), is_singular.where(-inf, logarithm)
+    return is_unknown.where(nan, sign), is_unknown.where(nan, logarithm)
 
 
 @differentiable

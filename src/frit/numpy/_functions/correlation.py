@@ -29,7 +29,7 @@ from frit.numpy._shortcut import native_or_numpys
 
 _MODES = {0: "valid", 1: "same", 2: "full"}
 _MOST_TERMS = 1 << 22  # With no compiler, all the terms would be in memory at once.
-_SPECTRAL_TAPS = 512  # From here on a transform is the faster way. CuPy takes it too, and NumPy's rounding does not.
+_SPECTRAL_TAPS = 64  # From here on a transform is faster. CuPy takes it too; NumPy's rounding and NaNs rule it out.
 
 
 def _slid(signal: Any, taps: Any, before: int, after: int) -> Any:
@@ -45,7 +45,7 @@ def _slid(signal: Any, taps: Any, before: int, after: int) -> Any:
 
 
 def _through_spectra(signal: Any, taps: Any, before: int, after: int) -> Any:
-    dtype, length = signal._form.dtype, 1 << (signal.size + taps.size - 2).bit_length()
+    dtype, length = signal._form.dtype, fourier.quick_length(signal.size + taps.size - 1)
     pair = (fourier.fitted(cast(each, dtype.working), [0], [length]) for each in (signal, taps[::-1]))
     if dtype.kind == "c":
         a, b = (fourier.transform(each, (0,), False, 1) for each in pair)

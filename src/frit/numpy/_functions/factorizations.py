@@ -15,7 +15,7 @@ from frit._ops.along import take_along
 from frit._ops.elementwise import cast, copy
 from frit._ops.linalg import spectral, systems, triangular
 from frit._ops.linalg.calls import by_rows
-from frit._ops.linalg.matrices import adjoint, as_row, has_non_finite, transposed
+from frit._ops.linalg.matrices import adjoint, as_row, has_nan, has_non_finite, transposed
 from frit._ops.operand import as_class, operand
 from frit._ops.parts import parts
 from frit._ops.sorting import argsort
@@ -58,13 +58,19 @@ def require_success(door: Door, status: Value, complaint: str) -> None:
         raise LinAlgError(complaint)
 
 
+def _require_factors(door: Door, a: Value, status: Value, complaint: str) -> None:
+    """A GPU's library fails on NaN, where NumPy's lets it through to the results."""
+    if door.is_numpy and is_any(status):
+        require_success(door, operand(status).differs(0) & ~has_nan(a), complaint)
+
+
 @native_or_numpys("linalg.solve")
 def solve(door: Door, a: Any, b: Any) -> Any:
     dtype, a, b = inexact(door, stacked(door, a, square=True), door.array(b))
     if not b.ndim or b.shape[-2:][0] != a.shape[-1]:
         raise ValueError(f"solve: expected right-hand sides of length {a.shape[-1]}, got the shape {b.shape}")
     x, status = systems.solve(a, b if b.ndim > 1 else b[:, None])
-    require_success(door, status, "Singular matrix")
+    _require_factors(door, a, status, "Singular matrix")
     return cast(x if b.ndim > 1 else owning(x[..., 0]), dtype)
 
 
@@ -72,7 +78,7 @@ def solve(door: Door, a: Any, b: Any) -> Any:
 def inv(door: Door, a: Any) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     x, status = systems.inverse(a)
-    require_success(door, status, "Singular matrix")
+    _require_factors(door, a, status, "Singular matrix")
     return cast(x, dtype)
 
 
@@ -93,7 +99,7 @@ def slogdet(door: Door, a: Any) -> Any:
 def cholesky(door: Door, a: Any, /, *, upper: bool = False) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     factor, status = triangular.cholesky(transposed(a) if upper else a)
-    require_success(door, status, "Matrix is not positive definite")
+    _require_factors(door, a, status, "Matrix is not positive definite")
     return cast(by_rows(transposed(factor)) if upper else factor, dtype)
 
 
@@ -149,6 +155,7 @@ def general_eigen(door: Door, a: Any, with_vectors: bool, may_be_real: bool) -> 
     return cast(values, dtype), cast(vectors, dtype)
 
 
+@cache
 def complex_of(dtype: DType) -> DType:
     return dtype_of(numpy.result_type(dtype.numpy, 1j))
 

@@ -26,7 +26,7 @@ def _norm_of(norm: Any) -> str:
     return norm or "backward"
 
 
-def _distinct(a: Any, name: str, axes: tuple[int, ...], lengths: Sequence[int], norm: str) -> Any:
+def _distinct(a: Any, name: str, axes: tuple[int, ...], lengths: list[int], norm: str) -> Any:
     """`name` is that of the function for one axis. Each of the axes comes once."""
     dtype, scale = complex_of(a._form.dtype), fourier.scale_of(norm, lengths, name.startswith("i"))
     if name == "rfft":
