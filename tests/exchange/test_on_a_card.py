@@ -141,21 +141,23 @@ def test_neither_side_reuses_memory_that_the_other_still_reads(stream, delay_fri
         assert (read == value).all()
 
 
-def test_cupy_both_ways(cupy, delay_frit):
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("way", ["from_dlpack", "asarray"])
+def test_cupy_both_ways(cupy, delay_frit, way, step):
+    take, give = getattr(cupy, way), getattr(cp, way)
     for value in ROUNDS:
-        for take, give in (cupy.from_dlpack, cp.from_dlpack), (cupy.asarray, cp.asarray):
-            delay_frit()
-            x = (cp.arange(12.0) * value).reshape(3, 4).T[::-1, 1:]
-            theirs = take(x)
-            with cupy.cuda.Stream(non_blocking=True) as side:  # It is newer than the exchange.
-                assert theirs.get().tolist() == (numpy.arange(12.0) * value).reshape(3, 4).T[::-1, 1:].tolist()
-                theirs = cupy.zeros((3, 4))
-                with torch.cuda.stream(torch.cuda.ExternalStream(side.ptr)):
-                    torch.cuda._sleep(DELAY_CYCLES)
-                theirs += value
-                x = give(theirs.T[::-1])
-            x += 1
-            assert (x.get() == value + 1).all() and (theirs.get() == value + 1).all()
+        delay_frit()
+        x = (cp.arange(12.0) * value).reshape(3, 4).T[::step, 1:]
+        theirs = take(x)
+        with cupy.cuda.Stream(non_blocking=True) as side:  # It is newer than the exchange.
+            assert theirs.get().tolist() == (numpy.arange(12.0) * value).reshape(3, 4).T[::step, 1:].tolist()
+            theirs = cupy.zeros((3, 4))
+            with torch.cuda.stream(torch.cuda.ExternalStream(side.ptr)):
+                torch.cuda._sleep(DELAY_CYCLES)
+            theirs += value
+            x = give(theirs.T[::step])
+        x += 1
+        assert (x.get() == value + 1).all() and (theirs.get() == value + 1).all()
     assert type(cp.add(x, theirs.T)) is cp.ndarray
 
 

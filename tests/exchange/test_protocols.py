@@ -1,6 +1,7 @@
 """Pickling, buffers, and the protocols by which other code finds frit's functions."""
 
 import copy
+import inspect
 import pickle
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import joblib
 import numpy
 import pytest
 from engine.support import counting
-from engines import environment, using
+from engines import GPU, environment, using
 
 import frit.cupy as cp
 import frit.numpy as np
@@ -72,6 +73,11 @@ def test_a_buffer_shares_memory_on_the_cpu(xp):
         assert buffer.tolist() == [2, 1]
 
 
+def test_cupys_array_on_a_gpu_has_no_buffer():
+    with using(GPU), pytest.raises(TypeError, match="no buffer"):
+        cp.ones(2).__buffer__(0)
+
+
 def test_numpys_own_functions_give_cupy_arrays(quick):
     x = cp.arange(4.0)
     for result in numpy.exp(x), numpy.add.reduce(x), numpy.concatenate([x, x]), numpy.linalg.norm(x):
@@ -97,6 +103,7 @@ def test_the_standards_namespace(quick):
     assert x.to_device(x.device) is x and info.devices() == [x.device] == [info.default_device()]
     assert info.default_dtypes(device=x.device)["indexing"] == cp.int64
     assert list(info.dtypes(kind="real floating")) == ["float32", "float64"]
+    assert "descending" in inspect.signature(cp.sort).parameters
     for refused in lambda: x.__array_namespace__(api_version="1.0"), lambda: x.to_device("cpu"):
         with pytest.raises(ValueError):
             refused()

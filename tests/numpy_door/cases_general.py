@@ -20,7 +20,7 @@ BUILDING = """
     np.block([(a, b)])
     np.resize(a, (2, 9)).copy(), np.resize(f, 5).copy(), np.resize(e, (2, 2)), np.resize(z, 3).copy(), np.resize(a, (0, 2))
     np.resize(a, -1)
-    np.row_stack([a, v]), np.concat([a, b]), np.concatenate([v, 1], None), np.permute_dims(t, (1, 0, 2)), np.matrix_transpose(t), np.unstack(a), np.amax(a, 0), np.argmin(n, 1)
+    np.row_stack([a, v]), np.concat([a, b]), np.concatenate([v, 1], None), np.permute_dims(t, (1, 0, 2)), np.matrix_transpose(t), np.unstack(a), np.unstack(v), np.unstack(t, axis=-1), np.amax(a, 0), np.argmin(n, 1)
     np.diagflat(a[:2, :2]), np.diagflat(v, -1), np.diagflat(z, 1), np.diagflat(e)
     np.require(f, requirements="C"), np.require(a, dtype, ["C_CONTIGUOUS", "W"]), np.require(a[1:], requirements="O"), np.require(a, complex, "F"), np.require(np.broadcast_to(v, (2, 4)), None, "CW")
     np.require(a, requirements="CF")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from inspect import Parameter, signature
 from typing import Any, NoReturn
 
 from frit.cupy._catalogue import LACKING, OWN, SHARED
@@ -17,6 +18,11 @@ _OWN: dict[str, Sequence[str]] = {
     "frit.numpy._ufunc": ("ufunc",),
 }
 _MODULES = {*SHARED, *LACKING, *(name[: name.rfind(".") + 1] for names in OWN.values() for name in names)}
+# What the array API standard adds to NumPy's signatures.
+_STANDARD_KEYWORDS = {
+    **dict.fromkeys(("sort", "argsort"), Parameter("descending", Parameter.KEYWORD_ONLY, default=False)),
+    **dict.fromkeys(("fft.fftfreq", "fft.rfftfreq"), Parameter("dtype", Parameter.KEYWORD_ONLY, default=None)),
+}
 
 
 class _Lacking:
@@ -46,6 +52,14 @@ class _CuPyNamespace(Namespace):
         return sorted(own | shared | set(LACKING.get(path, ())))
 
     exported = names
+
+    def _wrap(self, name: str, real: Any) -> Any:
+        function = super()._wrap(name, real)
+        if name in _STANDARD_KEYWORDS:
+            shown, keyword = signature(real), _STANDARD_KEYWORDS[name]
+            if keyword.name not in shown.parameters:
+                function.__signature__ = shown.replace(parameters=[*shown.parameters.values(), keyword])
+        return function
 
     def has_module(self, name: str) -> bool:
         return f"{name}." in _MODULES

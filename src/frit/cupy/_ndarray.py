@@ -87,6 +87,11 @@ class ndarray(BaseArray, metaclass=Unmistakable):
     def __cuda_array_interface__(self) -> dict[str, Any]:
         return interface_of(self if self._form.device.card is None else off_tape(self))
 
+    def __buffer__(self, flags: int) -> memoryview:
+        if not self._form.device.is_host:
+            raise TypeError(f"an array on {self._form.device.name} has no buffer on the host; copy it with .get()")
+        return super().__buffer__(flags)
+
     def toDlpack(self) -> Any:
         return self.__dlpack__()
 

@@ -22,7 +22,7 @@ from frit.numpy._tracking import off_tape
 _VIEWS = {
     "a": ("transpose", "permute_dims", "swapaxes", "moveaxis", "rollaxis", "squeeze", "expand_dims", "diagonal"),
     "m": ("fliplr", "flipud", "rot90"),
-    "x": ("matrix_transpose", "unstack", "lib.stride_tricks.sliding_window_view"),
+    "x": ("matrix_transpose", "lib.stride_tricks.sliding_window_view"),
     "ary": ("split", "array_split", "hsplit", "vsplit", "dsplit"),
     "array": ("broadcast_to",),
     "self": ("ndarray.transpose", "ndarray.swapaxes", "ndarray.squeeze", "ndarray.diagonal"),
@@ -53,6 +53,14 @@ def _each_as_view(real: Function) -> Function:
 
 for _name in ("atleast_1d", "atleast_2d", "atleast_3d"):
     native(_name)(_each_as_view(getattr(numpy, _name)))
+
+
+@native()
+def unstack(door: Door, x: Any, /, *, axis: Any = 0) -> Any:
+    x = door.array(x)
+    if not x._form.shape:
+        raise ValueError("Input array must be at least 1-d.")
+    return tuple(rearranged(x, numpy.moveaxis, axis, 0))
 
 
 @native()
