@@ -59,7 +59,7 @@ ROUNDED = """
     np.fft.fft2(t), np.fft.ifft2(a, (2, 6)), np.fft.fftn(t), np.fft.ifftn(f, axes=(2, 0), norm="ortho"), np.fft.fftn(t.reshape(2, 3, 2, 2)), np.fft.fftn(a, axes=(0, 0)), np.fft.fftn(a, axes=())
     np.fft.rfft2(t), np.fft.rfftn(t), np.fft.rfftn(t, (3, -1), (2, 0)), np.fft.rfft2(a.T), np.fft.rfftn(t.reshape(2, 3, 2, 2)), np.fft.rfft2(t, axes=(0, 1))
     np.fft.irfft2(t), np.fft.irfftn(t), np.fft.irfftn(t, (3, 5), (2, 0)), np.fft.irfft2(a.T), np.fft.irfftn(t.reshape(2, 3, 2, 2)), np.fft.irfft2(t, axes=(0, 1))
-    np.fft.fft(a, out=np.zeros((3, 4), "complex64")), np.fft.irfft(a[:, :3], out=b), np.fft.fft(a, out=np.zeros(3, complex)), np.isnan(np.fft.fft(n)).any(1)
+    np.fft.fft(a, out=np.zeros((3, 4), "complex64")), np.fft.irfft(a[:, :3], out=b), np.fft.fft(a, out=np.zeros(3, complex)), np.isfinite(np.fft.fft(n)).all(1)
     np.cov(a), np.cov(v), np.cov(v, w), np.cov(a, b, rowvar=False), np.cov(a, bias=True), np.cov(a[::-1], ddof=2), np.cov(e), np.cov(a, dtype="complex64").astype("complex64")
     np.cov(a, fweights=i + 1), np.cov(a, aweights=abs(w) + 1), np.cov(a, None, True, True, None, i + 1, k), np.cov(a, fweights=i), np.cov(a, aweights=i[:2] + 1)
     np.corrcoef(a), np.corrcoef(v), np.corrcoef(v, w), np.corrcoef(a, b, rowvar=False), np.corrcoef(n.real)
@@ -110,6 +110,6 @@ SKIPPED = {
     r"\.qr\(r\)": ["bool"],  # A column that is already reduced may get either sign.
     r"fft\.i.*fft|ortho|norm\(a, 2|nuc|ord=-2": ["float16"],  # NumPy's scale is a float16, and its SVD refuses them.
 }
-NOT_SMOOTH = r"roots|trim|as_series|isnan|r \* 0|poly1d"
+NOT_SMOOTH = r"roots|trim|as_series|r \* 0|poly1d"
 REFUSED = r"\.eig\(|np\.poly\(q|\.qr\((a|e)|.raw.|svd\(e"
 NUMPY_ONLY = r"matvec|vecmat|multi_dot"
