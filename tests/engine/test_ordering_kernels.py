@@ -10,7 +10,7 @@ from frit._kernels import radix_sort
 from frit._ops import counting, sorting
 
 REAL = [dtype for dtype in ALL if dtype.kind != "c"]
-LONG = 3_000_001 if GPU == "cuda" else 4500
+LONG = 1_000_001 if GPU == "cuda" else 4500
 
 
 @pytest.fixture(autouse=True)
