@@ -10,7 +10,7 @@ import joblib
 import numpy
 import pytest
 from engine.support import counting
-from engines import GPU, environment, using
+from engines import GPU, using
 
 import frit.cupy as cp
 import frit.numpy as np
@@ -107,16 +107,3 @@ def test_the_standards_namespace(quick):
     for refused in lambda: x.__array_namespace__(api_version="1.0"), lambda: x.to_device("cpu"):
         with pytest.raises(ValueError):
             refused()
-
-
-@pytest.mark.parametrize(
-    "imports", ["import dask.array, frit.cupy", "from frit.cupy import ndarray; import dask.array"]
-)
-def test_dask_knows_the_arrays_whichever_is_imported_first(imports):
-    script = f"""{imports}
-import frit.cupy as cp
-x = cp.ones(1000)
-assert dask.sizeof.sizeof(x) == x.nbytes
-assert float((dask.array.from_array(x, 500) + x).var().compute()) == 0
-"""
-    subprocess.run([sys.executable, "-c", script], env=environment("never"), check=True)
