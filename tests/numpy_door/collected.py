@@ -2,7 +2,7 @@
 
 EXACT, SUMS, ROUNDED   text, with a line for each test, as in `tables.py`
 WITHIN                 {ulps: text}, for lines with a bound of their own
-SKIPPED                {regular expression: dtype names}, for dtypes on which those cases show nothing, or NumPy is no oracle
+SKIPPED                {regular expression: dtype names}, where NumPy is no oracle or the cases add nothing
 NUMPY_ONLY             a regular expression for the cases that use what CuPy does not have
 NOT_SMOOTH             a regular expression for the cases that have no derivative
 REFUSED                a regular expression for the cases for which `frit.grad` may raise that it has none
