@@ -164,7 +164,7 @@ def histogram2d(
     if len(x) != len(y):
         raise ValueError("x and y must have the same length.")
     if (
-        hasattr(bins, "__len__") and getattr(bins, "ndim", 1) and len(bins) not in (1, 2)
+        numpy.iterable(bins) and len(list(bins)) not in (1, 2)
     ):  # One set of edges serves both.
         bins = [bins, bins]
     totals, edges = histogramdd(door, [door.convert(x), door.convert(y)], bins, range, density, weights)
