@@ -107,8 +107,10 @@ def test_cupy_is_redirected_everywhere(project):
         import frit.cupy, frit.cupy.cuda
         assert cupy is library.cupy is importlib.import_module("cupy") is frit.cupy
         assert cupy.cuda is frit.cupy.cuda
+        import cupyx.scipy.sparse, frit.cupyx
+        assert cupyx is frit.cupyx and cupyx.scipy.special.expit(0) == 0.5
         print(cupy.__spec__.name, numpy.__name__, cupy.asnumpy(cupy.arange(3) * 2))
-        for name in ("cupy.missing", "cupyx"):
+        for name in ("cupy.missing", "cupyx.missing"):
             try:
                 importlib.import_module(name)
             except ModuleNotFoundError as error:
@@ -118,7 +120,7 @@ def test_cupy_is_redirected_everywhere(project):
     result, missing, companion = output(project.frit("script.py")).splitlines()
     assert result == "frit.cupy numpy [0 2 4]"
     assert "cupy.missing" in missing
-    assert "frit has no cupyx" in companion
+    assert "frit has no cupyx.missing" in companion
 
 
 @pytest.mark.parametrize(

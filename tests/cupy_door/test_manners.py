@@ -25,7 +25,15 @@ def test_results_with_no_axes_are_lazy_arrays(quick):
 @pytest.mark.parametrize(
     "line",
     [
-        *("x + host", "host + x", "x + [1, 2]", "x @ host", "cp.sum(host)", "cp.exp([1.0])", "cp.add(x, x, out=host)"),
+        *(
+            "x + host",
+            "host + x",
+            "x + [1, 2]",
+            "x @ host",
+            "cp.cumsum(host)",
+            "cp.exp([1.0])",
+            "cp.add(x, x, out=host)",
+        ),
         *("cp.concatenate([x, host])", "x[:] = host", "x + other", "cp.array(['a'])", "x.astype(object)"),
     ],
 )
@@ -33,6 +41,10 @@ def test_host_data_is_refused(quick, line):
     names = {"cp": cp, "x": cp.ones(2), "host": numpy.ones(2), "other": frit.numpy.ones(2)}
     with pytest.raises(TypeError, match=r"(?i)unsupported"):
         exec(line, names)
+
+
+def test_summaries_serve_host_arrays_too(quick):
+    assert type(cp.std(numpy.arange(3))) is numpy.float64 and cp.sum(numpy.ones((2, 3)), axis=1).tolist() == [3, 3]
 
 
 def test_transfers_copy(engine):

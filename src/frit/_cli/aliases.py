@@ -32,20 +32,20 @@ class AliasFinder:
 
     def __init__(self, doors: Sequence[str]) -> None:
         self._doors = doors
-        self._satellites = {satellite for door in doors for satellite in SATELLITES.get(door, ())}
+        self._satellites = {satellite: door for door in doors for satellite in SATELLITES.get(door, ())}
         self._lacking = {companion: door for door in doors for companion in DOORS[door]}
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         package = name.partition(".")[0]
         if name in self._lacking:
             return ModuleSpec(name, Refusal(self._lacking[name]))  # type: ignore[arg-type]
-        if package not in self._doors and name not in self._satellites:
+        if package not in self._doors and self._satellites.keys().isdisjoint((name, package)):
             return None
         alias = ModuleSpec(name, self)  # type: ignore[arg-type]
         if f"frit.{name}" not in sys.modules:
             own = find_spec(f"frit.{name}")
             if own is None:
-                return ModuleSpec(name, Refusal(package))  # type: ignore[arg-type]
+                return ModuleSpec(name, Refusal(self._satellites.get(package, package)))  # type: ignore[arg-type]
             alias.origin, alias.submodule_search_locations = own.origin, own.submodule_search_locations
         return alias
 

@@ -8,13 +8,13 @@ KEEP_REAL_TRITON = frozenset({"torch", "torchgen", "functorch", TRITON})
 # Door -> companion packages that it lacks. The real ones cannot stand on the door, so importing them is refused.
 DOORS: dict[str, tuple[str, ...]] = {
     NUMPY: (),
-    "cupy": ("cupyx",),
+    "cupy": (),
     TORCH: ("torchvision", "torchaudio", "functorch", "apex"),
     TRITON: (),
 }
 
-# Door -> modules of other packages that are redirected along with it.
-SATELLITES = {TORCH: ("safetensors.torch",)}
+# Door -> other packages, or single modules of them, that are redirected along with it.
+SATELLITES = {"cupy": ("cupyx",), TORCH: ("safetensors.torch",)}
 
 # Modules that the PyTorch door has only to say that it does not offer them.
 NOT_OFFERED = frozenset({"torch.jit", "torch.onnx"})

@@ -17,6 +17,7 @@ from frit._primitives.portable import call, equals, polynomial, to, where
 _ROOT_PI = math.sqrt(math.pi)
 _CENTRE = 3.75  # (x - it) / (x + it) maps the positive numbers to (-1, 1), where (1 + 2x) erfcx(x) is nearly flat.
 _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510)  # B2, B4, ...
+STIRLING_FROM = 9
 _STEPS = 10  # of a gamma function's recurrence, after which those terms of its asymptotic series are enough
 
 
@@ -137,6 +138,13 @@ def _lgamma(x: Any) -> Any:
     return where(equals(size, math.inf), math.inf, where(x < 0, reflected, found))
 
 
+def log_rising(z: Any, m: Any, call: Callable[[str, Any], Any] = call) -> Any:
+    """lgamma(z + m) - lgamma(z), both from STIRLING_FROM up, without the terms that would cancel."""
+    terms = [number / (2 * k * (2 * k - 1)) for k, number in enumerate(_BERNOULLI[:6], 1)]
+    later, earlier = (polynomial(terms, 1 / (each * each)) / each for each in (z + m, z))
+    return (z - 0.5) * call("log1p", m / z) + m * (call("log", z + m) - 1) + (later - earlier)
+
+
 def _digamma(x: Any) -> Any:
     start = where(x < 0, 1 - x, x)
     z, terms = start + _STEPS, [0, *(number / (2 * k) for k, number in enumerate(_BERNOULLI, 1))]
@@ -157,9 +165,9 @@ def _trigamma(x: Any) -> Any:
     return where(x < 0, cosecant * cosecant - found, found)
 
 
-def special_primitive(name: str, formula: Callable[[Any], Any], cost: int) -> Elementwise:
-    def function(x: Any, out: Array, casting: Any) -> None:
-        numpy.copyto(out, formula(x), casting)
+def special_primitive(name: str, formula: Callable[..., Any], cost: int) -> Elementwise:
+    def function(*operands: Any, out: Array, casting: Any) -> None:
+        numpy.copyto(out, formula(*operands), casting)
 
     return Elementwise(name, formula, function, cost)
 

@@ -78,6 +78,12 @@ _LEGACY_RANDOM = """
     random_sample ranf rayleigh reset_states sample seed set_random_state shuffle standard_cauchy standard_exponential
     standard_gamma standard_normal standard_t triangular uniform vonmises wald weibull zipf
 """
+_OWN_TESTING = """
+    assert_array_list_equal for_CF_orders for_all_dtypes for_complex_dtypes for_dtypes for_float_dtypes for_int_dtypes
+    for_orders for_signed_dtypes for_unsigned_dtypes numpy_cupy_allclose numpy_cupy_array_almost_equal
+    numpy_cupy_array_equal numpy_cupy_array_less numpy_cupy_array_max_ulp numpy_cupy_equal shaped_arange
+    shaped_linspace shaped_random shaped_reverse_arange
+"""
 # By the module of frit.cupy that has them.
 OWN = {
     "_cuda.compiler": ["cuda.compiler.CompileException"],
@@ -98,6 +104,7 @@ OWN = {
     "_kernels.reduction": ["ReductionKernel"],
     "_random.generator": _under("random", "BitGenerator Generator MRG32k3a Philox4x3210 XORWOW default_rng"),
     "_random.legacy": _under("random", _LEGACY_RANDOM),
+    "_testing": _under("testing", _OWN_TESTING),
 }
 
 _LACKING_CUDA = """
@@ -107,13 +114,8 @@ _LACKING_CUDA = """
 _LACKING_RUNTIME = """
     deviceGetAttribute driverGetVersion free malloc memcpy memcpyAsync memset runtimeGetVersion streamSynchronize
 """
-_LACKING_TESTING = """
-    assert_array_list_equal for_all_dtypes for_complex_dtypes for_dtypes for_float_dtypes for_int_dtypes for_orders
-    numpy_cupy_allclose numpy_cupy_array_equal numpy_cupy_equal shaped_arange shaped_random shaped_reverse_arange
-"""
 LACKING = {
     "cuda.": _LACKING_CUDA.split(),
     "cuda.runtime.": _LACKING_RUNTIME.split(),
     "fft.": ["config"],
-    "testing.": _LACKING_TESTING.split(),
 }

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from inspect import signature
 from typing import Any, NamedTuple, TypeVar
 
+import numpy
+
 from frit._config import settings
 from frit._graph.exchange import peek
 from frit._ops.autograd.tape import tape
@@ -31,6 +33,8 @@ class Native(NamedTuple):
 NATIVE: dict[str, Native] = {}
 # Those that give a scalar when given just an array, and so cannot be put off.
 _SUMMARIES = "all amax amin any argmax argmin count_nonzero max mean min norm prod ptp std sum var"
+# CuPy's call the argument's own method, so they serve NumPy's arrays too.
+_BY_METHOD = "all amax amin any argmax argmin max mean min prod std sum var"
 
 
 def native(*names: str, method: bool = False, always: bool = False, many_steps: bool = False) -> Callable[[F], F]:
@@ -92,6 +96,8 @@ def published(door: Door, name: str, real: Function, version: Native) -> Functio
             return function(door, *args, **kwargs)
         except Foreign as error:
             if not door.is_numpy:
+                if name in _BY_METHOD.split() and args and type(args[0]) is numpy.ndarray:
+                    return real(*args, **kwargs)
                 raise TypeError(*error.args) from None
             is_foreign = True
         except Unsupported:

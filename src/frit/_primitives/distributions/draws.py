@@ -6,25 +6,15 @@ from typing import Any
 import numpy
 
 from frit import _dtypes as dtypes
-from frit._compiler.builder import Tile
 from frit._primitives.elementwise import Elementwise
 from frit._primitives.node import Array
-from frit._primitives.portable import equals, where
+from frit._primitives.portable import Step, equals, repeat, where
 from frit._primitives.random import BITS, CACHED_ELEMENTS, NORMAL, leading
 
 # Philox's counter has the element's position, above it which of the formula's numbers this is, and then the turn.
 _NUMBER, _TURN = 1 << 40, 1 << 48
 _NUMBERS_IN_A_TURN = 4
 _MOST_TURNS = 200  # A turn fails at most half the time, so only parameters that are out of range get this far.
-
-Step = Callable[..., Sequence[Any]]
-
-
-def _any(flags: Tile) -> Tile:
-    flags = flags.to(dtypes.int32)
-    for axis in range(len(flags.shape)):
-        (flags,) = flags.builder.reduce([flags], axis, lambda left, right: [left[0] | right[0]])
-    return flags.reshape(()).ne(0)
 
 
 class Draws:
@@ -49,19 +39,7 @@ class Draws:
         return equals(self._counter, self._counter)
 
     def repeat(self, pending: Any, state: Sequence[Any], step: Step) -> Sequence[Any]:
-        """Runs `step(turn, pending, *state)`, which gives the next of those, while any element of a tile is pending."""
-        pending = pending & self.everywhere()
-        if not isinstance(pending, Tile):
-            for turn in range(_MOST_TURNS):
-                if not pending.any():
-                    break
-                pending, *state = step(numpy.int64(turn), pending, *state)
-            return state
-        builder = pending.builder
-        carried = [builder.constant(0, dtypes.int64), pending, *(each.broadcast(pending.shape) for each in state)]
-        return builder.loop_while(
-            carried, lambda now: (now[0] < _MOST_TURNS) & _any(now[1]), lambda now: [now[0] + 1, *step(*now)]
-        )[2:]
+        return repeat(pending & self.everywhere(), state, step, _MOST_TURNS)
 
     def accepted(self, attempt: Callable[["Draws"], tuple[Any, Any]], start: Any, pending: Any = None) -> Any:
         """The first candidate that is not rejected, where `attempt` gives both. An element not pending keeps `start`.

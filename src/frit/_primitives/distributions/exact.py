@@ -6,11 +6,10 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._primitives.portable import bitcast, call, equals, polynomial, where
 from frit._primitives.random import logarithm
+from frit._primitives.special import STIRLING_FROM, log_rising
 
 _LOG_2 = 0.6931471803691238, 1.9082149292705877e-10  # The first has bits to spare for an exact product.
 _EXPONENTIAL_SERIES = [1 / math.factorial(k) for k in range(14)]
-_STIRLING = 1 / 12, -1 / 360, 1 / 1260, -1 / 1680
-_SHIFT = 8  # steps of the factorial's recurrence, after which those terms are enough
 
 
 def log(x: Any) -> Any:
@@ -50,9 +49,8 @@ def least(a: Any, b: Any) -> Any:
 
 def log_factorial_ratio(a: Any, b: Any) -> Any:
     """log(a! / b!), which stays accurate when they are huge and close."""
-    z, w, rising_a, rising_b = a + (_SHIFT + 1), b + (_SHIFT + 1), a + 1, b + 1
-    for step in range(2, _SHIFT + 1):
+    rising_a, rising_b = a + 1, b + 1
+    for step in range(2, STIRLING_FROM):  # The recurrence brings both to where the series holds.
         rising_a, rising_b = rising_a * (a + step), rising_b * (b + step)
-    tails = [polynomial(_STIRLING, 1 / (each * each)) / each for each in (z, w)]
-    leading = (z - 0.5) * log1p((a - b) / w) + (a - b) * (logarithm(w) - 1)
-    return leading + (tails[0] - tails[1]) - logarithm(rising_a / rising_b)
+    series = log_rising(b + STIRLING_FROM, a - b, lambda function, x: {"log": logarithm, "log1p": log1p}[function](x))
+    return series - logarithm(rising_a / rising_b)

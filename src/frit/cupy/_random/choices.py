@@ -31,7 +31,7 @@ def _vector(name: str, given: Any) -> Any:
 class Sampler(Distributions):
     def _integers(self, low: Any, high: Any, size: Any, dtype: Any, endpoint: bool = False) -> Any:
         element, ends = element_of(dtype, "biu"), (0, low) if high is None else (low, high)
-        low, high = (int(end) if numpy.isscalar(end) else array_of(end) for end in ends)
+        low, high = (int(end) if isinstance(end, int | float | numpy.number) else array_of(end) for end in ends)
         if any(type(end) is ndarray and end.dtype.kind not in "biu" for end in (low, high)):
             raise TypeError("expected arrays of integers for the bounds")
         shape, (least, greatest), past = shape_for(size, (low, high)), map(int, element.limits), int(not endpoint)

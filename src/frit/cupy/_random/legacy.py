@@ -56,7 +56,8 @@ def reset_states() -> None:
 
 
 def random_integers(low: Any, high: Any = None, size: Any = None) -> Any:
-    return get_random_state()._integers(*((1, low) if high is None else (low, high)), size, int, endpoint=True)
+    low, high = (1, low) if high is None else (low, high)
+    return get_random_state()._integers(low, high, size, int, endpoint=True)
 
 
 def multinomial(n: int, pvals: Any, size: Any = None) -> Any:

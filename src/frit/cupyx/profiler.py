@@ -1,0 +1,5 @@
+"""Timing."""
+
+from frit.cupyx._timing import benchmark
+
+__all__ = ["benchmark"]
