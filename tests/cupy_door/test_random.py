@@ -91,7 +91,13 @@ def test_a_seed_gives_one_stream_on_every_engine(compiled):
         return [
             each.get()
             for each in (
-                *(rng.standard_normal(99), rng.random(99, "f"), rng.integers(5, 3 << 40, 99), rng.pareto(2)),
+                *(
+                    rng.standard_normal(99),
+                    rng.standard_normal(2048, "f")[1:] * 2,
+                    rng.random(99, "f"),
+                    rng.integers(5, 3 << 40, 99),
+                    rng.pareto(2),
+                ),
                 *(rng.beta(means, 2, (3, 333)), rng.poisson(means, (3, 333)), rng.binomial(50, 0.4, 1500).sum()),
             )
         ]
@@ -100,6 +106,13 @@ def test_a_seed_gives_one_stream_on_every_engine(compiled):
         wanted = draws()
     for found, each in zip(draws(), wanted):
         assert_array_equal(found, each, strict=True)
+
+
+@pytest.mark.parametrize("dtype", "fd")
+def test_neighbouring_normals_are_independent(quick, dtype):
+    even, odd = cp.random.default_rng(0).standard_normal((COUNT, 2), dtype).get().T
+    assert fit(even**2 + odd**2, stats.chi2(2)) > LEAST_P and fit(odd / even, stats.cauchy()) > LEAST_P
+    assert fit(odd, stats.norm()) > LEAST_P and fit(even + odd, stats.norm(0, 2**0.5)) > LEAST_P
 
 
 def test_draws_fuse_into_their_consumers():

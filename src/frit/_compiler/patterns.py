@@ -156,6 +156,17 @@ def find_patterns(kernel: ir.Kernel) -> dict[ir.Value, Pattern]:
     return patterns
 
 
+def shifted_alike(shift: ir.Op, patterns: dict[ir.Value, Pattern]) -> int:
+    """The length of the aligned groups, along the last axis, whose elements a right shift makes the same."""
+    source, count = shift.operands
+    while count.op is not None and count.op.name in ir.VIEWS:
+        count = count.op.operands[0]
+    if count.op is None or count.op.name != "constant" or source not in patterns:
+        return 1
+    run = patterns[source].runs[-1]
+    return min(run.contiguity, run.divisor, shift.result.shape[-1], 1 << (count.op.attribute & 31))
+
+
 def recomputable(kernel: ir.Kernel) -> set[ir.Value]:
     """The tiles made from `arange` and single values alone. Emitters compute their elements wherever one is needed."""
     found: set[ir.Value] = set()

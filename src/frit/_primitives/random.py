@@ -12,7 +12,7 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._primitives.elementwise import Elementwise
 from frit._primitives.node import Array
-from frit._primitives.portable import bitcast, call, polynomial, to
+from frit._primitives.portable import bitcast, call, polynomial, to, where
 
 _ROUNDS, _MULTIPLIER, _KEY_STEP = 10, 0xD256D193, 0x9E3779B9
 CACHED_ELEMENTS = 1 << 14  # NumPy makes some sixty passes, so it takes this many at a time.
@@ -32,14 +32,25 @@ def _bits(position: Any, key: Any) -> Any:
     return to(first, _LONG) << 32 | to(second, _LONG)
 
 
+def _small(long: Any) -> Any:
+    """A uint64 below 2 ** 52 as float64. Few processors have a vector instruction for the cast."""
+    return bitcast(long | 1075 << 52, dtypes.float64) - 2.0**52
+
+
 def leading(word: Any, bits: int) -> Any:
-    """As a float of the word's width, through a signed integer, which processors convert in one instruction."""
-    size = word.dtype.itemsize
-    return to(to(word >> 8 * size - bits, dtypes.integer("i", size)), dtypes.BY_NAME[f"float{8 * size}"])
+    """As a float of the word's width."""
+    top = word >> 8 * word.dtype.itemsize - bits
+    if word.dtype.itemsize == 4:
+        return to(to(top, dtypes.int32), dtypes.float32)
+    return _small(top) if bits <= 52 else _small(top >> 32) * 2.0**32 + _small(top & 0xFFFFFFFF)
 
 
 def _fraction_bits(x: Any) -> int:
     return 52 if x.dtype.itemsize == 8 else 23
+
+
+def _real_like(word: Any) -> Any:
+    return dtypes.float64 if word.dtype.itemsize == 8 else dtypes.float32
 
 
 def _unit(word: Any) -> Any:
@@ -55,16 +66,31 @@ def logarithm(x: Any) -> Any:
     factor = bitcast(bitcast(x, integer) - exponent * (1 << shift), real)
     ratio = (factor - 1) / (factor + 1)
     series = [2 / (2 * k + 1) for k in range(11 if real is dtypes.float64 else 5)]
-    return to(exponent, real) * math.log(2) + ratio * polynomial(series, ratio * ratio)
+    return to(to(exponent, dtypes.int32), real) * math.log(2) + ratio * polynomial(series, ratio * ratio)
 
 
-def _box_muller(first: Any, second: Any) -> Any:
-    """Half a turn gives the sine all its values. Each library has its own log and sin, so series stand in for them."""
+def _box_muller(first: Any, second: Any, is_odd: Any) -> Any:
+    """One coordinate of a point. Each library has its own log and sin, so series stand in for them.
+
+    Half a turn gives the sine all its values. The cosine is the sine of the rest of a right angle, with a random sign.
+    """
     bits, angle_bits = 8 * first.dtype.itemsize - 1, _fraction_bits(first)
     radius = call("sqrt", logarithm((leading(first, bits) + 0.5) * 2.0**-bits) * -2.0)
-    angle = (leading(second, angle_bits) + (0.5 - 2.0 ** (angle_bits - 1))) * (math.pi * 2.0**-angle_bits)
+    steps = leading(second, angle_bits) + (0.5 - 2.0 ** (angle_bits - 1))
+    rest = call("copysign", 2.0 ** (angle_bits - 1) - call("fabs", steps), bitcast(second << bits, _real_like(second)))
+    angle = where(is_odd, rest, steps) * (math.pi * 2.0**-angle_bits)
     series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(11 if bits > 32 else 6)]
     return radius * angle * polynomial(series, angle * angle)
+
+
+def _normal(position: Any, key: Any) -> Any:
+    """Neighbours are the two coordinates of one point, so a GPU's thread does most of the work once for both."""
+    return _box_muller(*_words(position >> 1, key), position & 1 > 0)
+
+
+def _normal64(position: Any, key: Any) -> Any:
+    even = position >> 1 << 1  # Other formulas put their own numbers in the high bits, which stay in place.
+    return _box_muller(_bits(even, key), _bits(~even, key), position & 1 > 0)
 
 
 def _primitive(name: str, formula: Callable[[Any, Any], Any], cost: int) -> Elementwise:
@@ -84,6 +110,6 @@ UNIFORM = {
     dtypes.float64: _primitive("random_uniform64", lambda at, key: _unit(_bits(at, key)), 24),
 }
 NORMAL = {
-    dtypes.float32: _primitive("random_normal", lambda at, key: _box_muller(*_words(at, key)), 64),
-    dtypes.float64: _primitive("random_normal64", lambda at, key: _box_muller(_bits(at, key), _bits(~at, key)), 128),
+    dtypes.float32: _primitive("random_normal", _normal, 64),
+    dtypes.float64: _primitive("random_normal64", _normal64, 128),
 }

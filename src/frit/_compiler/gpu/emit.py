@@ -34,7 +34,7 @@ class _Emitter:
         self.writer = HoistingWriter()
         self.exchange = Exchange(self.writer, target.lanes)
         self.arrays = self._place_arrays(kernel)
-        self.registers = Registers(self.exchange)
+        self.registers = Registers(self.exchange, self.patterns)
         self.scalars = self.registers.scalars
         self.products = Products(self.registers, any(method.instruction == "wgmma" for method in self.methods.values()))
 

@@ -6,13 +6,14 @@ from contextlib import AbstractContextManager
 from frit._compiler import c_syntax, ir
 from frit._compiler.gpu.exchange import Exchange
 from frit._compiler.gpu.layout import Bases, Layout, combinations, mapped, view_images
+from frit._compiler.patterns import Pattern, shifted_alike
 
 Request = tuple[ir.Value, Bases, Sequence[int]]  # the elements that lie those numbers from each thread's own
 
 
 class Registers:
-    def __init__(self, exchange: Exchange) -> None:
-        self.exchange, self.writer = exchange, exchange.writer
+    def __init__(self, exchange: Exchange, patterns: dict[ir.Value, Pattern]) -> None:
+        self.exchange, self.writer, self._patterns = exchange, exchange.writer, patterns
         self.scalars: dict[ir.Value, str] = {}  # Every thread holds each value of size 1.
         self._homes: dict[ir.Value, Bases] = {}  # the thread bases under which a tile was computed
         self._known: dict[tuple[ir.Value, Bases], dict[int, str]] = {}
@@ -66,6 +67,9 @@ class Registers:
             images = view_images(value.op)
             shown = tuple(mapped(basis, images) for basis in threads)
             return [(value.op.operands[0], shown, [mapped(number, images) for number in numbers])]
+        if value.op.name == "shr":  # Equal results get equal text, so that all that follows from them is done once.
+            alike = shifted_alike(value.op, self._patterns)
+            numbers = [number & -alike for number in numbers]
         return [(operand, threads, numbers) for operand in value.op.operands]
 
     def _make(self, value: ir.Value, threads: Bases, numbers: list[int], operands: list[list[str]]) -> list[str]:
