@@ -10,6 +10,7 @@ from frit._config import settings
 from frit._graph.record import allocate
 from frit._ops import elementwise as ops
 from frit._ops import joining
+from frit._ops.fused import fused
 from frit._ops.operand import Operand
 from frit._ops.positions import gather, iota
 from frit._ops.slicing import along, sliced
@@ -87,6 +88,18 @@ def _sources(a: Any, axis: int, pair: Sequence[int], mode: str) -> Operand:
     return (positions < extent).where(positions, period - (mode == "symmetric") - positions)
 
 
+@fused
+def _repeated(a: Operand, pairs: Pairs, mode: str) -> Operand:
+    """For the modes that only repeat elements: one gather, which fuses into what uses it."""
+    changed = [axis for axis, pair in enumerate(pairs) if any(pair)]
+    if not changed:
+        return a
+    first, last = changed[0], changed[-1]
+    sources = {axis: _sources(a, axis, pairs[axis], mode) for axis in range(first, last + 1)}
+    picks = [(axis, line.reshape((*line.shape, *[1] * (last - axis)))) for axis, line in sources.items()]
+    return gather(a, picks, first, trusted=True)
+
+
 # Each of the next three gives the margin before the start of an axis.
 
 
@@ -161,11 +174,11 @@ def pad(door: Door, array: Any, pad_width: Any, mode: Any = "constant", **kwargs
     elif kwargs.get("reflect_type") == "odd":
         margin = partial(_odd_margin, door, int(mode == "reflect"))
     order = "F" if a.flags.fnc else "C"
+    if margin is None:
+        return converted(_repeated(a, tuple(pairs), mode), None, order, None)
     for axis, pair in enumerate(pairs):
-        if not any(pair):
-            continue
-        if margin is None or (a.shape[axis] == 1 and "reflect_type" in kwargs):
+        if a.shape[axis] == 1 and "reflect_type" in kwargs:
             a = gather(a, [(axis, _sources(a, axis, pair, mode))], axis, trusted=True)
-        else:
+        elif any(pair):
             a = _with_margins(a, axis, pair, margin, options[axis])
     return converted(a, None, order, True)

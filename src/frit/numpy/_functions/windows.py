@@ -4,6 +4,8 @@ from collections.abc import Callable
 from math import ceil, pi
 from typing import Any
 
+import numpy
+
 from frit import _dtypes as dtypes
 from frit._ops.operand import Operand, as_class, operand
 from frit._primitives.bessel import I0
@@ -40,7 +42,8 @@ for _name, _formula in _FORMULAS.items():
 @native(always=True, many_steps=True)
 def kaiser(door: Door, M: Any, beta: Any) -> Any:
     height = operand(door.convert(beta)).to(dtypes.float64)
-    return _window(door, M, lambda x: (height * (1 - x * x).call("sqrt")).call(I0) / height.call(I0))
+    peak = float(numpy.i0(float(beta))) if isinstance(beta, int | float) else height.call(I0)
+    return _window(door, M, lambda x: (height * (1 - x * x).call("sqrt")).call(I0) / peak)
 
 
 @native(many_steps=True)
