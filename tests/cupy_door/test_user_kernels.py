@@ -50,15 +50,15 @@ def test_every_element_type(compiled):
 def test_raw_arguments_and_the_index(compiled):
     kernel = cp.ElementwiseKernel(
         "raw T x, int32 bins",
-        "raw T y, raw int32 tally",
+        "raw T y, raw int64 tally",
         "y[_ind.size() - 1 - i] = twice(x[i]) + offset; if (i % 2) continue; atomicAdd(&tally[i % bins], 1)",
-        preamble="__device__ T twice(T value) { return FACTOR * value; }",
+        preamble="T twice(T value) { return FACTOR * value; }",
         options=("-DFACTOR=2",),
         loop_prep="const T offset = x.shape()[0] + x.size()",
         no_return=True,
     )
     host = numpy.arange(3000.0).reshape(50, 60)
-    y, tally = cp.empty(3000), cp.zeros(3, "int32")
+    y, tally = cp.empty(3000), cp.zeros(3, "int64")
     assert kernel(cp.asarray(host).T, 3, y, tally, size=3000) is None
     assert_array_equal(y.get(), 2 * host.T.ravel()[::-1] + 3060)
     assert tally.tolist() == [500] * 3

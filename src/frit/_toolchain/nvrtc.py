@@ -93,6 +93,8 @@ class UserNvrtc(Nvrtc):
     def __init__(self, arch: str, options: Sequence[str], expressions: Sequence[str]) -> None:
         # The code is for this card, whatever other one the options name.
         kept = [option for option in options if not re.match(r"--?(arch|gpu-architecture)\b", option)]
+        if not any(re.search("default-(device|execution)", option) for option in kept):
+            kept.append("-default-device")  # As in CuPy, a function needs no `__device__`.
         self._configure([f"--gpu-architecture={arch}", *kept], ["--no-cache"])
         self._expressions = expressions
         self.identity += f" for a user, with {list(expressions)}"

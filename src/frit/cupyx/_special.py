@@ -9,8 +9,8 @@ from frit import _dtypes as dtypes
 from frit._ops.elementwise import cast
 from frit._ops.nn import softmax as formulas
 from frit._ops.special import gammaln
+from frit.cupy._checks import refuse
 from frit.cupy._ndarray import ndarray
-from frit.cupy._random.arguments import refuse
 from frit.cupyx._pointwise import operands_of, pointwise
 from frit.numpy._arguments import axes_of
 

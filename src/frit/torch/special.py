@@ -3,7 +3,10 @@
 import math as _math
 import typing as _typing
 
+from frit._ops import special as _formulas
 from frit._ops.elementwise import cast as _cast
+from frit._ops.operand import as_class as _as_class
+from frit._ops.operand import operand as _operand
 from frit._primitives import special as _primitives
 from frit.torch import _promotion, _registry
 from frit.torch._functions import binary as _binary
@@ -47,9 +50,7 @@ def ndtr(x: _Tensor) -> _Tensor:
 
 @_rounded_once
 def log_ndtr(x: _Tensor) -> _Tensor:
-    """Each side is worked out on its own numbers only, so that the other's overflow cannot reach the gradient."""
-    below, above = x.clamp_max(-1) * -_ROOT_HALF, x.clamp_min(-1) * _ROOT_HALF
-    return (_erfcx(below).div(2).log() - below * below).where(x.lt(-1), above.erfc().div(-2).log1p())
+    return _as_class(_Tensor, _formulas.log_ndtr(_operand(x)))
 
 
 @_rounded_once

@@ -33,7 +33,8 @@ template <class A, class B = A> using FritCommon = typename FritReal<FritSum<A, 
     inline float NAME##f(float x) { return NAME(double(x)); } \
     FRIT_OVERLOADS(NAME)
 
-FRIT_UNARY(sqrt) FRIT_UNARY(cbrt) FRIT_UNARY(fabs) FRIT_UNARY(erf) FRIT_UNARY(erfc) FRIT_UNARY(lgamma) FRIT_UNARY(tgamma)
+FRIT_UNARY(sqrt) FRIT_UNARY(cbrt) FRIT_UNARY(fabs) FRIT_UNARY(erf) FRIT_UNARY(erfc)
+FRIT_UNARY(lgamma) FRIT_UNARY(tgamma)
 FRIT_UNARY(floor) FRIT_UNARY(ceil) FRIT_UNARY(trunc) FRIT_UNARY(rint) FRIT_UNARY(round) FRIT_UNARY(nearbyint)
 FRIT_UNARY(exp) FRIT_UNARY(exp2) FRIT_UNARY(expm1) FRIT_UNARY(log) FRIT_UNARY(log2) FRIT_UNARY(log10) FRIT_UNARY(log1p)
 FRIT_UNARY(sin) FRIT_UNARY(cos) FRIT_UNARY(tan) FRIT_UNARY(asin) FRIT_UNARY(acos) FRIT_UNARY(atan)

@@ -87,13 +87,14 @@ static int __all_sync(unsigned mask, int predicate) { return !__ballot_sync(mask
 #ifdef FRIT_CHECKED
 FRIT_UNCHECKED static void frit_check(const char* at, unsigned long size) {
     unsigned long offset = at - frit_dynamic_shared;
-    if (offset < sizeof frit_dynamic_shared) return frit_simulator->check_shared(frit_simulator->shared + offset, size, 1);
+    if (offset < sizeof frit_dynamic_shared)
+        return frit_simulator->check_shared(frit_simulator->shared + offset, size, 1);
     bool is_on_stack = (unsigned long)(at - (const char*)__builtin_frame_address(0)) < 1 << 20;
     if (frit_simulator && !is_on_stack && (at < __ehdr_start || at >= _end)) frit_simulator->check_global(at, size, 1);
 }
 #define FRIT_HOOK(NAME, SIZE, ...) \
-    extern "C" FRIT_UNCHECKED void __asan_load##NAME##_noabort(void* at, ##__VA_ARGS__) { frit_check((char*)at, SIZE); } \
-    extern "C" FRIT_UNCHECKED void __asan_store##NAME##_noabort(void* at, ##__VA_ARGS__) { frit_check((char*)at, SIZE); }
+    extern "C" FRIT_UNCHECKED void __asan_load##NAME##_noabort(char* at, ##__VA_ARGS__) { frit_check(at, SIZE); } \
+    extern "C" FRIT_UNCHECKED void __asan_store##NAME##_noabort(char* at, ##__VA_ARGS__) { frit_check(at, SIZE); }
 FRIT_HOOK(1, 1) FRIT_HOOK(2, 2) FRIT_HOOK(4, 4) FRIT_HOOK(8, 8) FRIT_HOOK(16, 16) FRIT_HOOK(N, size, long size)
 extern "C" void __asan_handle_no_return() {}
 extern "C" void __asan_before_dynamic_init(const void*) {}

@@ -4,6 +4,13 @@
 #define M_PI 3.14159265358979323846
 #endif
 
+#ifdef __CUDA_ARCH__
+/* CUDA has only the unsigned one. As a template, it gives way to one in the user's preamble. */
+template <class = void> __device__ long long atomicAdd(long long* pointer, long long value) {
+    return atomicAdd((unsigned long long*)pointer, (unsigned long long)value);
+}
+#endif
+
 /* Turns a count through a shape, in C order, into coordinates. */
 template <int Rank> struct CIndexer {
     static constexpr int ndim = Rank;

@@ -1,7 +1,6 @@
 """Reads seeds, sizes, dtypes and the parameters of distributions."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import Any
 
 import numpy
@@ -9,9 +8,9 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._ops.elementwise import broadcast_shapes, cast
-from frit._ops.positions import checked
 from frit._ops.random import Stream
 from frit._primitives.form import Shape
+from frit.cupy._checks import refuse
 from frit.cupy._ndarray import DOOR, ndarray
 from frit.numpy._arguments import shape_of
 from frit.numpy._door import Foreign, dtype_of
@@ -54,19 +53,6 @@ def shape_for(size: Any, parameters: Sequence[Any] = ()) -> Shape:
     if shapes and broadcast_shapes([shape, *shapes]) != shape:
         raise ValueError(f"expected parameters that broadcast to the size {shape}, got shapes {shapes}")
     return shape
-
-
-@cache
-def _complaint(message: str) -> Callable[..., Exception]:
-    return lambda *details: ValueError(message)
-
-
-def refuse(is_bad: Any, message: str) -> None:
-    """For an array, ValueError comes by the next synchronisation."""
-    if type(is_bad) is ndarray:
-        checked(is_bad.any(), 0, 0, _complaint(message))  # type: ignore[attr-defined]
-    elif is_bad:
-        raise ValueError(message)
 
 
 def positive(name: str, given: Any, least: float = 0) -> Any:

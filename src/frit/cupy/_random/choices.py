@@ -14,8 +14,9 @@ from frit._ops.elementwise import cast
 from frit._ops.sorting import argsort, search
 from frit._primitives.distributions import continuous, discrete
 from frit._runtime.devices import default_device
+from frit.cupy._checks import refuse
 from frit.cupy._ndarray import ndarray
-from frit.cupy._random.arguments import array_of, element_of, positive, real, refuse, shape_for
+from frit.cupy._random.arguments import array_of, element_of, positive, real, shape_for
 from frit.cupy._random.distributions import Distributions
 
 _SUM_TOLERANCE = 1e-5

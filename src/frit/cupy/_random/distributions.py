@@ -12,8 +12,9 @@ from frit._ops.fused import fused
 from frit._ops.operand import Operand
 from frit._primitives.distributions import continuous, discrete
 from frit._runtime.devices import default_device
+from frit.cupy._checks import refuse
 from frit.cupy._ndarray import ndarray
-from frit.cupy._random.arguments import chance, element_of, not_negative, positive, real, refuse, shape_for
+from frit.cupy._random.arguments import chance, element_of, not_negative, positive, real, shape_for
 
 _GREATEST_COUNT = 2.0**63 - 1024
 

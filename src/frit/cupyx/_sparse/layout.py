@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import frit.cupy as cp
 from frit._ops.sparse import rows_of
-from frit.cupy._random.arguments import refuse
+from frit.cupy._checks import refuse
 
 Shape = tuple[int, int]
 LONGEST = 2**31 - 2**20  # Positions are int32, and a kernel counts a little past the last.
