@@ -24,6 +24,7 @@ CREATION = """
     np.linspace(0, 1, 7), np.linspace(-3, 9, 5, False), np.linspace(2, 2, 3), np.linspace(0, 1, 1), np.linspace(0, 1, 0)
     np.linspace(0, 9, 5, dtype=dtype), np.linspace(0, 1, 4, retstep=True)[0], np.linspace(np.float32(0), 1, 9)
     np.eye(3, dtype=dtype), np.eye(2, 4, 1, dtype), np.eye(3, k=-1, order="F"), np.identity(2, dtype), np.eye(0)
+    np.eye(2, k=2**63), np.tri(2, 3, 9), np.tri(2, 3, -9), np.triu(a, 9), np.triu(a, -9)
     np.tri(3, 4, 1, dtype), np.tril(a), np.triu(t, 1), np.tril(v), np.triu(a.T, -1)
     np.diag(v), np.diag(v, 1), np.diag(v, -2), np.diag(a), np.diag(a, 1)
     np.diag(t)
@@ -117,6 +118,8 @@ INDEXING = """
     a[i] = q; b[:, i[:2]] = 1; t[1, j, j] = w[:2]; v[[0, 0, 1]] = w[:3]; q[i, i] = w; f[j, :, j] = w[:3]; a
     a[m] = 0; b[m] = t[0][m]; t[:, m] = 1; q[k] = v; f[..., k] = w[:3]; v[k] = z; n[k[:3], :] = 1; a
     a[m] = q; a
+    a[k[:0]] = 1; a[k[:0]], a[m[:, :0]], a[m[:0]], a
+    a[m.T[:, :0]]
     a[k] = 1; a
     a[[5]] = 1; a
     a[m] += b[m]; b[i] += v; t[:, 1:] += t[:, :-1]; q += q.T; v[1] += w[0]; a

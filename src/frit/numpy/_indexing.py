@@ -50,6 +50,15 @@ def parsed(door: Door, key: Any) -> list[Any]:
     return [_item(door, item) for item in (key if isinstance(key, tuple) else (key,))]
 
 
+def _fitted(array: Any, items: list[Any]) -> list[Any]:
+    """NumPy lets a mask's empty axis stand against an axis of any extent."""
+    mask = items[0] if len(items) == 1 else None
+    if type(mask) in BASIC or mask.size or mask.dtype != bool or mask.shape == array.shape[: mask.ndim]:
+        return items
+    fits = all(given in (0, extent) for given, extent in zip(mask.shape, array.shape))
+    return [numpy.empty(0, numpy.intp)] * mask.ndim if fits else items
+
+
 def assignable(door: Door, source: Any, target: Any) -> Any:
     """What is assigned to an array, as an array or as a number of its dtype, with NumPy's conversions."""
     if type(source) is door.cls:
@@ -74,7 +83,7 @@ def _on_hand(array: Any, items: list[Any]) -> tuple[Any, ...] | None:
 
 
 def _read(door: Door, array: Any, key: Any) -> Any:
-    items = parsed(door, key)
+    items = _fitted(array, parsed(door, key))
     if BASIC.issuperset(map(type, items)):
         result = sliced(array, items)
     elif door.is_numpy and (key := _on_hand(array, items)) is not None:
@@ -99,7 +108,7 @@ def _with_gradient_if_kept(array: Any, items: list[Any], source: Value) -> Value
 
 def _write(door: Door, array: Any, key: Any, source: Any) -> None:
     require_writable(array)
-    items, source = parsed(door, key), assignable(door, source, array)
+    items, source = _fitted(array, parsed(door, key)), assignable(door, source, array)
     rank = len(source._form.shape) if isinstance(source, Value) else 0
     if BASIC.issuperset(map(type, items)):
         target = sliced(array, items)

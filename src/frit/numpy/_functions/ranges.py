@@ -135,7 +135,8 @@ def _by_diagonals(door: Door, comparison: str, rows: Any, columns: Any, k: Any) 
     """Compares each element's diagonal with the kth."""
     rows, columns = shape_of((rows, rows if columns is None else columns))
     xp = lazy(door)
-    return getattr(xp, comparison)(counting(door, columns), spread_along(xp.add(counting(door, rows), index(k)), 0, 2))
+    k = max(-rows, min(index(k), columns))  # Any further out gives the same, and might overflow.
+    return getattr(xp, comparison)(counting(door, columns), spread_along(xp.add(counting(door, rows), k), 0, 2))
 
 
 @native(always=True)
