@@ -53,7 +53,7 @@ def test_profile(project, device):
         for _ in range(3):
             total = (x[bold] * 2).sum()  # [/red] :smile:
         print(total)
-        np.roots(x[:3])
+        np.polyint(x[:3])
         raise ValueError("the end")
         """,
     )
@@ -64,7 +64,7 @@ def test_profile(project, device):
     source = re.escape("total = (x[bold] * 2).sum()  # [/red] :smile:")
     assert re.search(rf"^ *[\d.]+ +\d+% +3 +[\d.]+ +\S.* script\.py:4 +{source} *$", report, re.MULTILINE), report
     assert re.search(r"compiles: [1-9]\d*, in [\d.]+ s", report)
-    assert re.search(r"fallbacks to NumPy: numpy\.roots \(1\)", report)
+    assert re.search(r"fallbacks to NumPy: numpy\.polyint \(1\)", report)
 
 
 def test_profile_is_ordered_and_sums_its_tail(project):

@@ -116,7 +116,8 @@ def test_only_the_hermitian_part_of_a_half_spectrum_counts():
 def test_a_hot_loop_is_captured_unless_a_routine_waits(solves):
     def step(xp, x, a):
         x = xp.fft.irfft2(xp.fft.rfft2(xp.fft.ifft(xp.fft.fft(x) * 0.9).real + 0.1) * 0.9)
-        x = xp.fft.irfft(xp.fft.rfft(xp.sin(x)) * 0.9)
+        for _ in range(4):  # A plan of few tasks is not worth capturing.
+            x = xp.fft.irfft(xp.fft.rfft(xp.sin(x)) * 0.9)
         return xp.linalg.solve(a, x) if solves else x
 
     expected, matrix = numbers((2, 16, 16)), positive(numpy, numbers((2, 16, 16), seed=1))

@@ -54,7 +54,7 @@ def sets_up_its_context(torch, a):
         return gradient * 2 * ctx.saved_tensors[0] * ctx.factor, None
 
     apply = define(torch, lambda x, factor=2.0: x * x * factor, backward, setup_context=setup_context)
-    return apply(a), apply(a, factor=5.0)
+    return apply(a), apply(a, 5.0)
 
 
 def has_mixed_results(torch, a):

@@ -47,7 +47,7 @@ ROWS = [
         F.cross_entropy(c.transpose(1, 2), ints(4, 2, 3), reduction="none"), F.cross_entropy(a.t(), ints(3, 4))
         F.cross_entropy(a, ints(4, 3), size_average=False), F.mse_loss(a, b, reduce=False), F.l1_loss(a, b, True)
         [f(a, b, reduction=r, weight=pos(3, 4)) for f in (F.mse_loss, F.l1_loss, F.huber_loss) {EACH}]
-        F.mse_loss(a, ints(3, 3, 4)), F.mse_loss(z, z * 2), F.mse_loss(e, e), F.l1_loss(a, a)
+        F.mse_loss(a.detach(), ints(3, 3, 4)), F.mse_loss(z, z * 2), F.mse_loss(e, e), F.l1_loss(a, a)
         F.binary_cross_entropy(given([0, 1, 0, 1]), given([1, 0, 0, 1], grad=False), reduction="none")
         F.binary_cross_entropy_with_logits(given([-200, 0, 200]), unit(3)), F.kl_div(t(2), given([0, 1], grad=False))
         [F.multi_margin_loss(a, ints(4, 3), p, 0.5, {WEIGHT}, reduction=r) for p in (1, 2) {EACH}]
