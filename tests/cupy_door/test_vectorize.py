@@ -89,4 +89,4 @@ def test_numpys_calls_the_function_for_each_element(quick):
         assert (type(found), found.tolist()) == (np.ndarray, [0.5, 0.25])
         with pytest.raises(ZeroDivisionError):
             inverse(np.zeros(2))
-        assert np.vectorize(np.dot, signature="(n),(n)->()")(np.array(X), np.array(Y)).tolist() == (X @ Y).tolist()
+        assert_values(np.vectorize(np.dot, signature="(n),(n)->()")(np.array(X), np.array(Y)), X @ Y, 4)

@@ -151,7 +151,7 @@ ROUNDED = """
     np.bartlett(6), np.blackman(7), np.hamming(4), np.hanning(5), np.kaiser(6, 14), np.kaiser(5, 0.5), np.hanning(1), np.hamming(0), np.kaiser(1, 2), np.bartlett(-1)
     np.i0(a), np.i0(f * 3), np.i0(n), np.i0(z), np.i0(e), np.sinc(a), np.sinc(f / 4), np.sinc(n.real), np.sinc(z), np.sinc(v * 0)
     np.logaddexp.reduce(a), np.logaddexp2.reduce(t, (0, 2)), np.logaddexp.reduce(n, 1), np.logaddexp.reduce(e), np.logaddexp.accumulate(a, 1), np.hypot.reduce(f, None), np.hypot.reduce(a[:1]), np.hypot.accumulate(v), np.hypot.reduce(a, where=m)
-    np.subtract.reduce(a, 1), np.divide.reduce(a[:2] * 1.0), np.subtract.accumulate(f, 1), np.arctan2.reduce(t, -1, keepdims=True), np.subtract.reduce(a, 0, complex), np.subtract.accumulate(a, 1, out=b)
+    np.subtract.reduce(a, 1), np.divide.reduce(a[:2] * 1.0), np.subtract.accumulate(f, 1), np.arctan2.reduce(t, 0), np.subtract.reduce(t, -1, keepdims=True), np.subtract.reduce(a, 0, complex), np.subtract.accumulate(a, 1, out=b)
     np.add.reduceat(a, [0, 1, 3, 2], 1), np.multiply.reduceat(t, [0, 2], -2), np.add.reduceat(v, [1], dtype=complex), np.logaddexp.reduceat(v, [0, 2])
     np.multiply.at(v, i, w), np.subtract.at(a, (i, i), v), np.square.at(v, [0, 0])
 """

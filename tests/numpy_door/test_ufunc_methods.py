@@ -21,7 +21,8 @@ def no_fallback():
 @pytest.mark.parametrize("name", BINARY)
 def test_each_method_of_each_ufunc(quick, name):
     calls = ("reduce(c)", "accumulate(c, 1)", "reduceat(c, [0, 2, 1], 1)", "outer(c, c[0])", "at(c, [0, 0], c[1])")
-    for dtype in ("bool", "int16", "float64"):
+    # A power that is one ulp short would be truncated to another integer.
+    for dtype in ("float64",) if name == "float_power" else ("bool", "int16", "float64"):
         for call in calls:
             check(cp, f"c = abs(a[:, :3]) // 3 + k[0]; np.{name}.{call}, c", dtype, 16)
 

@@ -81,7 +81,7 @@ def select(door: Door, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
 def piecewise(door: Door, x: Any, condlist: Any, funclist: Any, *args: Any, **kw: Any) -> Any:
     """A function sees only the elements that are its own, so it waits for their count. A constant does not."""
     x, xp = door.convert(x), lazy(door)
-    first = next(iter(condlist), []) if numpy.iterable(condlist) else None
+    first: Any = next(iter(condlist), []) if numpy.iterable(condlist) else None
     is_single = first is None or (x.ndim and not numpy.ndim(first))
     conditions = [ops.cast(door.convert(each), _BOOL) for each in ([condlist] if is_single else condlist)]
     if len(funclist) == len(conditions) + 1:
