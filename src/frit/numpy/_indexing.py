@@ -52,7 +52,7 @@ def parsed(door: Door, key: Any) -> list[Any]:
 
 def _fitted(array: Any, items: list[Any]) -> list[Any]:
     """NumPy lets a mask's empty axis stand against an axis of any extent."""
-    mask = items[0] if len(items) == 1 else None
+    mask: Any = items[0] if len(items) == 1 else None
     if type(mask) in BASIC or mask.size or mask.dtype != bool or mask.shape == array.shape[: mask.ndim]:
         return items
     fits = all(given in (0, extent) for given, extent in zip(mask.shape, array.shape))
