@@ -13,7 +13,7 @@ from frit._ops.joining import concatenate
 from frit._ops.operand import Operand, as_class, operand
 from frit._ops.parts import from_parts, parts
 from frit.numpy._arguments import bounded, zero_unless
-from frit.numpy._door import Door, promoted, require_cast
+from frit.numpy._door import Door, dtype_of, require_cast
 from frit.numpy._shortcut import native_or_numpys
 
 
@@ -22,6 +22,11 @@ def _vector(door: Door, given: Any, name: str) -> Any:
     if vector.ndim != 1:
         raise ValueError(f"expected {name} to have one dimension, got shape {vector.shape}")
     return vector
+
+
+def _compared_in(*arrays: Any) -> dtypes.DType:
+    """Half types are widened first, since older releases of ml_dtypes do not promote bfloat16 with integers."""
+    return dtype_of(numpy.result_type(*(array._form.dtype.working.numpy for array in arrays)))
 
 
 def _bad_sorter(*_: int) -> Exception:
@@ -41,7 +46,7 @@ def searchsorted(door: Door, a: Any, v: Any, side: Any = "left", sorter: Any = N
         if sorter.size != a.size:
             raise ValueError("sorter.size must equal a.size")
         a = take_slices(a, 0, bounded(sorter, 0, a.size - 1, _bad_sorter))
-    dtype = promoted(a, v)
+    dtype = _compared_in(a, v)
     return door.result(sorting.insertion_points(ops.cast(a, dtype), ops.cast(v, dtype), side == "right"))
 
 
@@ -56,7 +61,7 @@ def digitize(door: Door, x: Any, bins: Any, right: bool = False) -> Any:
     falls = operand(bins[0, ...]) > bins[-1, ...]
     rising = ops.where(as_class(door.cls, falls), bins[::-1], bins, bins._form.dtype)
     zero = zero_unless(operand(rising[:-1]) > rising[1:], "bins must be monotonically increasing or decreasing")
-    dtype = promoted(bins, x)
+    dtype = _compared_in(bins, x)
     places = operand(sorting.insertion_points(ops.cast(rising, dtype), ops.cast(x, dtype), not right))
     return door.result(as_class(door.cls, falls.where(bins.size - places, places) + zero))
 
