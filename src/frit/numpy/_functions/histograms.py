@@ -163,9 +163,7 @@ def histogram2d(
 ) -> Any:
     if len(x) != len(y):
         raise ValueError("x and y must have the same length.")
-    if (
-        numpy.iterable(bins) and len(list(bins)) not in (1, 2)
-    ):  # One set of edges serves both.
+    if numpy.iterable(bins) and len(list(bins)) not in (1, 2):  # One set of edges serves both.
         bins = [bins, bins]
     totals, edges = histogramdd(door, [door.convert(x), door.convert(y)], bins, range, density, weights)
     return totals, *edges
