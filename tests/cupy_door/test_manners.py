@@ -132,3 +132,11 @@ def test_every_listed_name_can_be_imported(name):
     module, starred = import_module(f"frit.cupy{name}"), {}
     exec(f"from {module.__name__} import *", starred)
     assert starred.keys() - {"__builtins__"} == set(dir(module))
+
+
+@pytest.mark.filterwarnings("ignore:frit has no version")
+def test_linalg_fft_and_some_others_take_host_data():
+    assert cp.linalg.inv([[2.0, 0], [0, 4]]).tolist() == [[0.5, 0], [0, 0.25]]
+    assert cp.fft.fft(numpy.ones(2)).tolist() == [2, 0]
+    assert cp.convolve(cp.array([1, 2]), [1, 1]).tolist() == [1, 3, 2]
+    assert cp.modf([1.5])[0].tolist() == [0.5]

@@ -35,6 +35,9 @@ NATIVE: dict[str, Native] = {}
 _SUMMARIES = "all amax amin any argmax argmin count_nonzero max mean min norm prod ptp std sum var"
 # CuPy's call the argument's own method, so they serve NumPy's arrays too.
 _BY_METHOD = "all amax amin any argmax argmin max mean min prod std sum var"
+# Programs may pass these lists and host arrays in the CuPy door too, as they may all of `linalg` and `fft`.
+_LENIENT = """bitwise_count convolve corrcoef correlate cov cross degrees einsum fix frexp isneginf isposinf kron ldexp
+    modf radians row_stack vecdot"""
 
 
 def native(*names: str, method: bool = False, always: bool = False, many_steps: bool = False) -> Callable[[F], F]:
@@ -79,6 +82,7 @@ def published(door: Door, name: str, real: Function, version: Native) -> Functio
     cls, (function, always, many_steps) = door.cls, version
     screens = door.is_numpy and not always
     summarises = door.is_numpy and name.rpartition(".")[2] in _SUMMARIES.split()
+    is_lenient = name in _LENIENT.split() or (name.startswith(("linalg.", "fft.")) and name != "linalg.norm")
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if summarises and len(args) == 1 and not kwargs and type(args[0]) is cls and is_handy(args[0]):
@@ -95,11 +99,11 @@ def published(door: Door, name: str, real: Function, version: Native) -> Functio
         try:
             return function(door, *args, **kwargs)
         except Foreign as error:
-            if not door.is_numpy:
+            if not (door.is_numpy or is_lenient):
                 if name in _BY_METHOD.split() and args and type(args[0]) is numpy.ndarray:
                     return real(*args, **kwargs)
                 raise TypeError(*error.args) from None
-            is_foreign = True
+            is_foreign = door.is_numpy
         except Unsupported:
             is_foreign = False
         except TypeError:
