@@ -16,6 +16,10 @@ from frit._primitives.portable import bitcast, call, polynomial, to, where
 
 _ROUNDS, _MULTIPLIER, _KEY_STEP = 10, 0xD256D193, 0x9E3779B9
 CACHED_ELEMENTS = 1 << 14  # NumPy makes some sixty passes, so it takes this many at a time.
+# Least-squares fits, at Chebyshev's points, that are good to about 1e-6 of their functions.
+_LOGARITHM = (-2.000002, 1.0000229, -0.6662935, 0.4981658, -0.4098352, 0.37361503, -0.23862109)  # -2 log(1 + t) / t
+_SINE = (3.1415904, -5.1674066, 2.5440104, -0.5594624)  # sin(pi s) / s, in s * s
+_COSINE = (0.99999994, -4.934793, 4.058411, -1.3318765, 0.21968961)  # cos(pi s), in s * s
 _WORD, _LONG = dtypes.uint32, dtypes.uint64
 
 
@@ -49,48 +53,52 @@ def _fraction_bits(x: Any) -> int:
     return 52 if x.dtype.itemsize == 8 else 23
 
 
-def _real_like(word: Any) -> Any:
-    return dtypes.float64 if word.dtype.itemsize == 8 else dtypes.float32
-
-
 def _unit(word: Any) -> Any:
     bits = _fraction_bits(word) + 1
     return leading(word, bits) * 2.0**-bits
 
 
-def logarithm(x: Any) -> Any:
-    """Of a positive, normal number, as a power of two times a factor between 0.707 and 1.414."""
+def _split(x: Any) -> tuple[Any, Any]:
+    """A positive, normal number as an int32 power of two, and a factor between 0.707 and 1.414."""
     shift, integer, real = _fraction_bits(x), dtypes.integer("i", x.dtype.itemsize), dtypes.BY_NAME[x.dtype.name]
     root_half = int(real.numpy.type(math.sqrt(0.5)).view(integer.numpy))
     exponent = bitcast(x, integer) - root_half >> shift
-    factor = bitcast(bitcast(x, integer) - exponent * (1 << shift), real)
+    return to(exponent, dtypes.int32), bitcast(bitcast(x, integer) - exponent * (1 << shift), real)
+
+
+def logarithm(x: Any) -> Any:
+    """Of a positive, normal float64."""
+    exponent, factor = _split(x)
     ratio = (factor - 1) / (factor + 1)
-    series = [2 / (2 * k + 1) for k in range(11 if real is dtypes.float64 else 5)]
-    return to(to(exponent, dtypes.int32), real) * math.log(2) + ratio * polynomial(series, ratio * ratio)
+    series = [2 / (2 * k + 1) for k in range(11)]
+    return to(exponent, dtypes.float64) * math.log(2) + ratio * polynomial(series, ratio * ratio)
 
 
-def _box_muller(first: Any, second: Any, is_odd: Any) -> Any:
-    """One coordinate of a point. Each library has its own log and sin, so series stand in for them.
-
-    Half a turn gives the sine all its values. The cosine is the sine of the rest of a right angle, with a random sign.
-    """
-    bits, angle_bits = 8 * first.dtype.itemsize - 1, _fraction_bits(first)
-    radius = call("sqrt", logarithm((leading(first, bits) + 0.5) * 2.0**-bits) * -2.0)
-    steps = leading(second, angle_bits) + (0.5 - 2.0 ** (angle_bits - 1))
-    rest = call("copysign", 2.0 ** (angle_bits - 1) - call("fabs", steps), bitcast(second << bits, _real_like(second)))
-    angle = where(is_odd, rest, steps) * (math.pi * 2.0**-angle_bits)
-    series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(11 if bits > 32 else 6)]
-    return radius * angle * polynomial(series, angle * angle)
+# Box and Muller's method, with series in place of each library's own log and sin. Neighbours are the two coordinates of
+# one point, so a GPU's thread does most of the work once for both. The angle covers half a turn, and a sign the rest.
 
 
 def _normal(position: Any, key: Any) -> Any:
-    """Neighbours are the two coordinates of one point, so a GPU's thread does most of the work once for both."""
-    return _box_muller(*_words(position >> 1, key), position & 1 > 0)
+    first, second = _words(position >> 1, key)
+    exponent, factor = _split(leading(first, 31) + 0.5)
+    excess = factor - 1
+    radius = call("sqrt", to(31 - exponent, dtypes.float32) * math.log(4) + excess * polynomial(_LOGARITHM, excess))
+    half_turns = bitcast(second & 0x7FFFFF | 0x3F800001, dtypes.float32) - 1.5  # Its last bit keeps it symmetric.
+    square = half_turns * half_turns
+    coordinate = where(position & 1 > 0, polynomial(_COSINE, square), half_turns * polynomial(_SINE, square))
+    return call("copysign", radius, bitcast(second, dtypes.float32)) * coordinate
 
 
 def _normal64(position: Any, key: Any) -> Any:
+    """The cosine is the sine of the rest of a right angle."""
     even = position >> 1 << 1  # Other formulas put their own numbers in the high bits, which stay in place.
-    return _box_muller(_bits(even, key), _bits(~even, key), position & 1 > 0)
+    first, second = _bits(even, key), _bits(~even, key)
+    radius = call("sqrt", logarithm((leading(first, 63) + 0.5) * 2.0**-63) * -2.0)
+    steps = leading(second, 52) + (0.5 - 2.0**51)
+    rest = call("copysign", 2.0**51 - call("fabs", steps), bitcast(second << 63, dtypes.float64))
+    angle = where(position & 1 > 0, rest, steps) * (math.pi * 2.0**-52)
+    series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(11)]
+    return radius * angle * polynomial(series, angle * angle)
 
 
 def _primitive(name: str, formula: Callable[[Any, Any], Any], cost: int) -> Elementwise:

@@ -51,7 +51,10 @@ class ElementwiseKernel(TemplatedKernel):
         if not 0 < index(block_size) <= 1024:
             raise ValueError(f"expected a block_size from 1 to 1024, got {block_size}")
         operands = operands_of(self.name, args, self.nin, self.nout)
-        shape, types = self._shape(operands, index(size)), placeholders(self.params, operands)
+        key = (size, *[each._form if type(each) is ndarray else type(each) for each in operands])
+        shape, types = self._decided.get(key) or self._decided.keep(
+            key, (self._shape(operands, index(size)), placeholders(self.params, operands))
+        )
         if len(operands) < self.nargs and size == -1 and any(parameter.raw for parameter in self.out_params):
             raise ValueError("Output array size is Undecided: give the raw outputs, or `size`")
         outputs = outputs_for(self.out_params, operands[self.nin :], types, shape)

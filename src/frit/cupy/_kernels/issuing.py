@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from frit._graph.evaluate import buffer_of, evaluate, is_computed
+from frit._graph.evaluate import evaluate, is_computed
 from frit._graph.sharing import in_step
-from frit._graph.value import Value
+from frit._graph.value import Value, locate
 from frit._graph.write import own_buffer
 from frit._runtime.device import lock
 from frit.numpy._tracking import off_tape
@@ -26,8 +26,9 @@ def issuing(read: Sequence[Value], written: Sequence[Value]) -> Iterator[None]:
 
 
 def address_of(array: Value) -> int:
-    buffer, offset = buffer_of(array)
-    return buffer.address + offset * array._form.dtype.itemsize
+    node, offset = locate(array)
+    assert node.buffer is not None
+    return node.buffer.address + offset * array._form.dtype.itemsize
 
 
 def texts_of(given: Any, what: str) -> tuple[str, ...]:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy
-
 from frit._dtypes import DType
 from frit._graph.record import allocate
 from frit._graph.write import require_writable
@@ -78,7 +76,7 @@ def placeholders(parameters: Sequence[Parameter], operands: Sequence[Any]) -> di
                 raise TypeError(f"Type is mismatched: expected {wanted} for {parameter.name}, got {given}")
     for parameter, operand in zip(parameters, operands):
         if isinstance(parameter.type, str) and parameter.type not in found:
-            found[parameter.type] = dtype_of(numpy.result_type(operand))
+            found[parameter.type] = dtype_of(type(operand))
     for parameter in parameters:
         if isinstance(parameter.type, str) and parameter.type not in found:
             raise TypeError(f"no argument decides the type {parameter.type} of {parameter.name}")

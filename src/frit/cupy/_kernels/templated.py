@@ -27,9 +27,10 @@ class TemplatedKernel:
     def _forget(self) -> None:
         self._launchers: dict[tuple[Device, str], Launcher] = {}
         self._plans: Memo[tuple[Any, ...], Plan] = Memo(256)
+        self._decided: Memo[tuple[Any, ...], Any] = Memo(256)  # what a call works out from its operands' forms
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_launchers", "_plans")}
+        return {name: value for name, value in vars(self).items() if name not in ("_launchers", "_plans", "_decided")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

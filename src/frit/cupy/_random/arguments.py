@@ -1,6 +1,7 @@
 """Reads seeds, sizes, dtypes and the parameters of distributions."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy
@@ -23,6 +24,7 @@ def stream_of(seed: Any) -> Stream:
     return Stream(int(seed.generate_state(1, numpy.uint64)[0]))
 
 
+@cache
 def element_of(dtype: Any, kinds: str) -> DType:
     if numpy.dtype(dtype).kind not in kinds or (kinds == "f" and numpy.dtype(dtype).char not in "fd"):
         raise TypeError(f"expected {'float32 or float64' if kinds == 'f' else 'a real dtype'}, got {dtype!r}")
@@ -46,6 +48,8 @@ def real(given: Any) -> Any:
 
 
 def shape_for(size: Any, parameters: Sequence[Any] = ()) -> Shape:
+    if type(size) is int and size >= 0 and ndarray not in map(type, parameters):
+        return (size,)
     shapes = [each.shape for each in parameters if type(each) is ndarray]
     if size is None:
         return broadcast_shapes(shapes)
