@@ -79,7 +79,9 @@ def test_programs_that_need_the_real_one_keep_it(installed, use, reason):
 
 
 def test_other_programs_get_the_door(installed):
-    uses = "import plots, not_installed, torch.nn.functional, torch.in_neither; from torch import nn, Tensor; torch.onnx"
+    uses = (
+        "import plots, not_installed, torch.nn.functional, torch.in_neither; from torch import nn, Tensor; torch.onnx"
+    )
     installed.write("script.py", f"{SAY_TORCH}\nif False:\n    {uses}")
     done = installed.frit("script.py")
     assert (output(done), done.stderr) == ("frit.torch\n", "")

@@ -26,7 +26,9 @@ def test_everyone_but_pytorch_gets_the_door(project, options):
     project.install("triton/__init__.py", "from triton.inner import name")
     project.install("triton/inner.py", "name = 'real'")
     project.install("triton-1.0.dist-info/METADATA", "Name: triton\nVersion: 1.0\n")
-    project.install("torch/__init__.py", "import triton, importlib.metadata as m; found = triton.name, m.version('triton')")
+    project.install(
+        "torch/__init__.py", "import triton, importlib.metadata as m; found = triton.name, m.version('triton')"
+    )
     project.install("library.py", ASKS)
     project.write("main.py", "import torch, library, triton; print(library.found, triton.__name__, *torch.found)")
     assert output(project.frit(*options, "main.py")) == f"{ANSWERS} frit.triton real 1.0\n"

@@ -7,10 +7,13 @@ def under_autocast(torch, device, a, q, v, c):
 
 
 ROWS = [
-    *rows("""
+    *rows(
+        """
         torch.linalg.matmul(c, q), torch.linalg.multi_dot([t(3), a, q, v]), torch.linalg.vecdot(a, v)
         torch.linalg.cross(t(3, 3), t(1, 3)), torch.linalg.diagonal(c, offset=1)
-    """, dtypes=("float32", "complex64")),
+    """,
+        dtypes=("float32", "complex64"),
+    ),
     *rows("torch.linalg.multi_dot([a])", "torch.linalg.vecdot(ints(3, 2), ints(3, 2))", raises=True),
     *rows(
         """
