@@ -92,13 +92,6 @@ def _best_name() -> str:
     return "cpu"
 
 
-def can_use_default() -> bool:
-    """False in a forked child whose parent had used the card."""
-    name = default_name()
-    opened = _opened.get(_ALIASES.get(name, name))
-    return opened is None or opened.is_usable
-
-
 def opened_devices() -> "list[PooledDevice]":
     """Leaves out the GPUs that were opened before a fork, since the child can do nothing with them."""
     return [device for device in list(_opened.values()) if device.is_usable]

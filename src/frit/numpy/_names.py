@@ -8,7 +8,6 @@ _OWN = {
     "_errstate": ("errstate", "seterr"),
     "_grids": ("mgrid", "ogrid", "r_", "c_"),
     "_ndarray": ("ndarray",),
-    "_pickling": ("_unpickled",),
     "_random": ("random.Generator", "random.RandomState", "random.default_rng", "random.shuffle"),
     "_ufunc": ("ufunc",),
 }

@@ -16,7 +16,6 @@ from frit.numpy._functions.creation import empty
 from frit.numpy._host import on_host
 from frit.numpy._libraries import apparent_class, is_library_calling
 from frit.numpy._mirror import address_of
-from frit.numpy._pickling import RESTORE
 from frit.numpy._protocols import array_function, array_ufunc
 from frit.numpy._registry import Native, published
 from frit.numpy._tracking import off_tape
@@ -72,7 +71,8 @@ class ndarray(BaseArray, metaclass=_StandsForNumPys):
         return iter(lend(self)) if self._form.device.is_host else _downloaded_elements(self)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return RESTORE, (to_host(off_tape(self)),)
+        """Pickles as NumPy's array, so that the files a program writes can be read without frit."""
+        return to_host(off_tape(self)).__reduce_ex__(protocol)
 
     def __bytes__(self) -> bytes:
         return bytes(lend(off_tape(self)))
