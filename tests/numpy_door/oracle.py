@@ -5,6 +5,7 @@ import warnings
 from contextlib import contextmanager
 from functools import cache
 
+import ml_dtypes  # noqa: F401  Cases name bfloat16, whichever test comes first.
 import numpy
 
 import frit.cupy

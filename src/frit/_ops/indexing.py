@@ -8,10 +8,11 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.exchange import from_host
 from frit._graph.value import V, Value, view
+from frit._ops.along import add_to_picked
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.compaction import can_pack, flat_nonzero, pack
 from frit._ops.elements import at_hand
-from frit._ops.elementwise import assign, broadcast_shapes, compute_in, copy, result_order, spelled
+from frit._ops.elementwise import broadcast_shapes, compute_in, result_order, spelled
 from frit._ops.positions import Pick, gather, out_of_bounds, scatter
 from frit._ops.slicing import BASIC, sliced, too_many_indices
 from frit._ops.update import assign_where
@@ -159,11 +160,5 @@ def assign_at(target: Value, key: Sequence[Any], source: Any) -> None:
 
 def add_at(target: Value, key: Sequence[Any], source: Any) -> None:
     """Adds to each selected element, once for each time that it is selected."""
-    dtype = target._form.dtype
-    if dtype.is_half or (not target._form.device.is_host and dtype.itemsize < 4):
-        wide = copy(target, dtypes.float32 if dtype.is_half else dtypes.int32)
-        add_at(wide, key, source)
-        assign(target, wide)
-    else:
-        selection = Selection(target, key)
-        scatter(selection.view, selection.picks, selection.place, source, selection.trusted, accumulate=True)
+    selection = Selection(target, key)
+    add_to_picked(selection.view, selection.picks, selection.place, source, selection.trusted)
