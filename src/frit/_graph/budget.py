@@ -39,10 +39,14 @@ def compute_all(nodes: list[Node], loose: bool = False) -> None:
         forget_finished_checks()
 
 
+def _start_storable(*also: Node) -> None:
+    compute_all([*also, *unconsumed(storable(alive()))], loose=True)
+
+
 def start_pending() -> None:
     """Starts all the work that is worth storing, and does not wait for it."""
     with lock:
-        compute_all(unconsumed(storable(alive())), loose=True)
+        _start_storable()
         budget.loose_ends.clear()
 
 
@@ -99,7 +103,7 @@ class Budget:
         """Running statistics, totals and averages would otherwise pile up, until a cut in mid-turn."""
         with lock:
             if len(recorded) > LEFTOVERS and sum([not node.visits for node in alive()]) > LEFTOVERS:
-                compute_all(unconsumed(storable(alive())), loose=True)
+                _start_storable()
 
     def _is_familiar(self, op: Operation) -> bool:
         """Once a loop has shown that its shapes stay the same, its calls go to a GPU in few, long graphs."""
@@ -139,13 +143,13 @@ class Budget:
                 if self.postponed:
                     self._is_cut_due = True
                 else:
-                    compute_all([node, *unconsumed(storable(alive()))], loose=True)
+                    _start_storable(node)
 
     def cut_if_due(self) -> None:
         if self._is_cut_due:
             with lock:
                 self._is_cut_due = False
-                compute_all(unconsumed(storable(alive())), loose=True)
+                _start_storable()
 
     def check(self, op: Operation) -> None:
         with lock:

@@ -10,7 +10,7 @@ from frit._graph import faults
 from frit._graph.exchange import peek
 from frit._graph.record import allocate, record
 from frit._graph.value import V, Value, locate
-from frit._graph.write import issue, require_writable
+from frit._graph.write import require_writable, write_now
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.elementwise import (
@@ -143,7 +143,7 @@ def _put(
     """`operands` are the values, the offsets and the mask, each with the form or dtype through which it is read."""
     if prod(shape):
         op = operation_of(SCATTER, tuple(kind for _, kind in operands), block._form, (addressing, combine))
-        issue(block, op, [operand for operand, _ in operands])
+        write_now(block, op, [operand for operand, _ in operands])
 
 
 def _last_of_each(selection: _Selection, valid: Any) -> Value:
