@@ -77,14 +77,20 @@ def stored(cls: type[V], form: Form, storage: Storage, offset: int, base: Any, w
     return value
 
 
+def give_storage(value: Value) -> None:
+    """The caller holds the lock, or no other thread can have seen the value."""
+    if value._node is not None:
+        value._storage = Storage(value._node, value._form.nbytes)
+        value._offset = value._history = 0
+        value._base = value._origin = None
+        value._writable = True
+        value._node = None
+
+
 def storage_of(value: Value) -> Storage:
     if value._node is not None:
         with lock:
-            if value._node is not None:
-                value._storage = Storage(value._node, value._form.nbytes)
-                value._offset, value._base, value._writable = 0, None, True
-                value._origin, value._history = None, 0
-                value._node = None
+            give_storage(value)
     return value._storage
 
 

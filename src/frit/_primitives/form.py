@@ -33,7 +33,7 @@ class Form:
     Strides count elements. `low` and `high` bound the positions touched, relative to the offset; `high` is exclusive.
     """
 
-    __slots__ = ("contiguous", "device", "dtype", "high", "low", "nbytes", "shape", "size", "strides")
+    __slots__ = ("_overlaps", "contiguous", "device", "dtype", "high", "low", "nbytes", "shape", "size", "strides")
 
     def __init__(self, device: Device, dtype: DType, shape: Shape, strides: Shape) -> None:
         self.device, self.dtype, self.shape, self.strides = device, dtype, shape, strides
@@ -45,6 +45,7 @@ class Form:
         self.contiguous = not self.size or all(
             extent == 1 or stride == wanted for extent, stride, wanted in zip(shape, strides, contiguous_strides(shape))
         )
+        self._overlaps = False if self.contiguous else None
 
     def require_possible(self) -> "Form":
         if len(self.shape) > MOST_AXES:
@@ -78,8 +79,11 @@ class Form:
     @property
     def overlaps(self) -> bool:
         """Whether two of its elements may be the same memory."""
-        if self.contiguous:
-            return False
+        if self._overlaps is None:
+            self._overlaps = self._has_interleaved_axes()
+        return self._overlaps
+
+    def _has_interleaved_axes(self) -> bool:
         reach = 0
         for stride, extent in sorted(zip(map(abs, self.strides), self.shape)):
             if extent > 1 and stride <= reach:

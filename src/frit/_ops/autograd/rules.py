@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import update_wrapper
 from inspect import unwrap
+from operator import not_
 from typing import Any, NamedTuple, TypeVar
 
 from frit._graph.value import Value, storage_of
@@ -106,7 +107,7 @@ class Gradients:
         return _Recipe(self.name, kept, placed, untracked, self.takes_any_float)
 
     def origin(self, result: Value, arguments: Sequence[Any], origins: list[Origin | None]) -> Origin | None:
-        absent = tuple([each is None for each in origins])
+        absent = tuple(map(not_, origins))
         recipe = self._recipes.get(absent) or self._recipes.setdefault(absent, self._recipe(absent))
         if not recipe.rules:
             return None

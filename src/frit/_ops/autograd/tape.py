@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any
 from weakref import ref
 
-from frit._graph.value import Storage, V, Value, alias, is_lent, locate, storage_of, stored
+from frit._graph.value import Storage, V, Value, alias, give_storage, is_lent, locate, storage_of, stored
 from frit._primitives.form import Form
 
 _numbers = count()
@@ -142,7 +142,7 @@ def origins_of(arguments: Iterable[Any]) -> list[Origin | None] | None:
 def attach(result: Value, origin: Origin | None) -> None:
     """For a value that the program has not seen yet. If it is a view of some temporary, it ceases to be one."""
     if result._form.dtype.kind in "fc":
-        storage_of(result)
+        give_storage(result)
         result._origin, result._base = origin, None
         if tape.watched:
             note_joined(result)
@@ -183,7 +183,7 @@ class Saved:
     __slots__ = ("form", "node", "offset", "origin", "storage", "version")
 
     def __init__(self, value: Value, origin: Origin | None) -> None:
-        self.storage = storage = storage_of(value)
+        self.storage = storage = value._storage if value._node is None else storage_of(value)
         self.form, self.node, self.offset = value._form, storage.node, value._offset
         self.version, self.origin = storage.version, origin
 
