@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from frit._compiler import ir
 from frit._compiler.cpu.emit import emit_c
-from frit._compiler.gpu.boxes import MAP_ALIGNMENT, has_transfers
+from frit._compiler.gpu.boxes import MAP_ALIGNMENT, has_maps
 from frit._compiler.gpu.emit import emit_gpu
 from frit._compiler.passes.addresses import carry_offsets, trust_addresses
 from frit._compiler.passes.contraction import contract
@@ -32,7 +32,7 @@ def format_of(type: ir.Type) -> str:
 def argument_layout(kernel: ir.Kernel) -> struct.Struct:
     """Packs Python numbers into the struct that the kernel takes."""
     fields = f"@{''.join(format_of(param.type) for param in kernel.body.params)}0Q"
-    return struct.Struct(fields + "x" * (-struct.calcsize(fields) % MAP_ALIGNMENT) * has_transfers(kernel))
+    return struct.Struct(fields + "x" * (-struct.calcsize(fields) % MAP_ALIGNMENT) * has_maps(kernel))
 
 
 def compile_kernel(kernel: ir.Kernel, target: Target) -> Source:

@@ -54,8 +54,9 @@ def as_loads(kernel: ir.Kernel) -> dict[ir.Op, tuple[ir.Value, ...]]:
     return boxes
 
 
-def has_transfers(kernel: ir.Kernel) -> bool:
-    return any(op.name == "transfer" for op in kernel.body.walk())
+def has_maps(kernel: ir.Kernel) -> bool:
+    """Before `as_loads`: whether the copy engine may read its arguments. After staging: whether it does."""
+    return any(op.name in ("box", "transfer") for op in kernel.body.walk())
 
 
 class Transfers:

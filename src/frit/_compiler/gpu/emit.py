@@ -82,6 +82,9 @@ class _Emitter:
     def _barrier(self, op: ir.Op) -> None:
         self.writer.line("__syncthreads();")
 
+    def _fence(self, op: ir.Op) -> None:
+        self.writer.line("__threadfence();")
+
     def _load(self, op: ir.Op) -> None:
         layout = self.layouts.of(op)
         accesses.load_or_store(op, self.registers, layout, width_in(layout, op, self.patterns))
@@ -199,7 +202,7 @@ def emit_gpu(kernel: ir.Kernel, target: Target) -> Source:
     threads = kernel.warps * target.lanes
     bounds = dialect.bounds(threads, kernel.resident)
     struct, parameter = c_syntax.arguments_struct(kernel), "const Arguments arguments"
-    if boxes.has_transfers(kernel):
+    if boxes.has_maps(kernel):
         struct = boxes.ATTRIBUTES + struct.replace("struct", "struct FRIT_ALIGNED")
         parameter = f"FRIT_IN_PLACE {parameter}"
     head = f'extern "C" __global__ void {bounds} {kernel.name}({parameter})'
