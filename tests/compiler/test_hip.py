@@ -9,11 +9,12 @@ from engines import using
 from tile_ir import INT, grid, numbers, run
 
 from frit import _dtypes as dtypes
-from frit import cupy, torch
+from frit import cupy, torch, triton
 from frit._compiler import ir
 from frit._compiler.builder import Builder
 from frit._compiler.pipeline import compile_kernel
-from frit._runtime.targets import target_named
+from frit._runtime.targets import compiler_for, target_named
+from frit.triton import language as tl
 
 both_widths = pytest.mark.parametrize("device", ["sim:gfx942", "sim:gfx1100"])
 both_types = pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -75,6 +76,51 @@ def test_arithmetic_is_compiled_as_written():
     assert re.search("v_(pk_)?mul_f32", code) and re.search("v_(pk_)?add_f32", code) and "v_pk_fma" not in code
     assert "v_div_fixup_f32" in code and not re.search("_fixup_f16|v_fma_mix|s_setreg", code)
     assert "global_load_dwordx4" in code and "global_store_dwordx4" in code
+
+
+@triton.jit
+def waits_in_its_test(flags, out):
+    turns = 0
+    while tl.load(flags) == 0:
+        turns += 1
+    tl.store(out, turns)
+
+
+@triton.jit
+def waits_in_its_body(flags, out):
+    seen = tl.load(flags, mask=tl.program_id(0) > 0, other=1, volatile=True)
+    while seen == 0:
+        seen = tl.load(flags, cache_modifier=".cv")
+    tl.store(out, 1)
+
+
+@triton.jit
+def signals(flags, out):
+    tl.store(flags, 1, cache_modifier=".wt")
+
+
+def assembly_of(kernel):
+    with using("sim:gfx942"):
+        x = cupy.zeros(1, cupy.int32)
+        return amd_assembly(kernel.warmup(x, x, grid=(1,)).asm["hip"], "gfx942")
+
+
+@pytest.mark.parametrize("kernel", [waits_in_its_test, waits_in_its_body])
+def test_a_waiting_loop_reads_memory_afresh(kernel):
+    """No fence empties the scalar cache, so the load must be a vector one."""
+    code = assembly_of(kernel)
+    assert re.search(r"(?s)buffer_inv.*global_load.*s_c?branch\w* 65\d{3}", code)  # a jump backwards
+    assert set(re.findall(r"s_load\w+ \S+ (\S+),", code)) == {"s[0:1]"}  # where the arguments are
+
+
+def test_a_store_that_writes_through_leaves_the_cache_of_its_die():
+    assert re.search("(?s)global_store.*buffer_wbl2", assembly_of(signals))
+
+
+def test_code_objects_load_before_rocm_6_3_whatever_clang_prefers(monkeypatch):
+    monkeypatch.setenv("CCC_OVERRIDE_OPTIONS", "# ^-mcode-object-version=6")
+    code = compiler_for(target_named("gfx942")).compile("idle", 'extern "C" __attribute__((global)) void idle() {}')
+    assert code[8] == 3  # ELF's ABI version, for code objects of version 5
 
 
 @both_widths

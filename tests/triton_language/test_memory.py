@@ -124,3 +124,19 @@ def test_tensor_descriptors(compiled):
     out, picked, _ = run(kernel, (3, 3), blank((19, 36)), blank((8, 16)), source, x, 19, 36)
     assert_array_equal(out, 2 * x)
     assert_array_equal(picked[::-1], numpy.pad(x, [(0, 5), (0, 4)], constant_values=numpy.nan)[::3, 24:])
+
+
+def test_programs_pass_values_on_through_flags(compiled):
+    @triton.jit
+    def kernel(sums, flags):
+        own, i = tl.program_id(0), tl.arange(0, 8)
+        seen = tl.load(flags + i, mask=i < own, other=1, volatile=True)
+        while tl.min(seen) == 0:
+            seen = tl.load(flags + i, mask=i < own, other=1, volatile=True)
+        before = tl.load(sums + (own - 1) * 8 + i, mask=own > 0, other=0, cache_modifier=".cv")
+        tl.store(sums + own * 8 + i, before + i, cache_modifier=".wt")
+        tl.debug_barrier()
+        tl.store(flags + own, 1, cache_modifier=".wt")
+
+    sums, _ = run(kernel, 8, blank((8, 8), "int32"), numpy.zeros(8, "int32"))
+    assert_array_equal(sums, numpy.outer(range(1, 9), range(8)))

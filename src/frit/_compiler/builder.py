@@ -203,8 +203,8 @@ class Builder:
         self._append(ir.Op("barrier", ()))
         self._writes += 1
 
-    def forget_loads(self) -> None:
-        """The next load is written even if an equal one has been, since another program may have stored."""
+    def fence(self) -> None:
+        self._append(ir.Op("fence", ()))
         self._writes += 1
 
     def dot(self, left: Tile, right: Tile, sum: Tile, format: str) -> Tile:

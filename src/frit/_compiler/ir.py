@@ -17,6 +17,7 @@ so on a GPU all threads of a program take the same way.
     store        pointers, mask, values
     atomic       pointers, mask, values[, if]  an Atomic                    gives the old values, 0 where masked
     barrier                                                                 orders the program's own loads and stores
+    fence                                                                   sends stores out; later loads are fresh
     reduce       tiles                         the axis       combine       the axis stays, with extent 1
     scan         tiles                         the axis       combine       inclusive
     dot          left, right, sum              a Product                    sum + left @ right, of two axes each
@@ -52,7 +53,7 @@ Type = DType | Pointer
 Shape = tuple[int, ...]
 
 VIEWS = frozenset({"broadcast", "reshape", "permute"})
-EFFECTS = frozenset({"store", "atomic", "tickets", "barrier"})
+EFFECTS = frozenset({"store", "atomic", "tickets", "barrier", "fence"})
 COMPARISONS = frozenset({"lt", "le", "eq", "ne"})
 # Functions of float32 or float64, with the names and the special cases of C's, and how many operands each takes.
 MATH = {

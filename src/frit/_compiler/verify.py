@@ -88,7 +88,7 @@ def _problem(op: ir.Op) -> str | None:
         loaded, *place = op.operands
         if loaded.op is None or loaded.op.name != "load" or _signature(place) != [(dtypes.uint64, ()), *[_INDEX] * 3]:
             return "needs a loaded tile, a map and three coordinates"
-    elif op.name not in ("constant", "program_id", "arange", "barrier", "shared"):
+    elif op.name not in ("constant", "program_id", "arange", "barrier", "fence", "shared"):
         return "is not an operation"
     return None
 

@@ -22,6 +22,8 @@ _EXACT_ARITHMETIC = (
 )
 _OPTIONS = ("-O3", "-std=c++17", "-w", "-fno-strict-aliasing", *_EXACT_ARITHMETIC)
 _WITHOUT_ROCM = ("--offload-device-only", "--no-gpu-bundle-output", "-nogpulib", "-nogpuinc")
+# Newer clangs prefer version 6, which no runtime before ROCm 6.3 loads. Only generic targets need it.
+_FOR_OLD_RUNTIMES = "-mcode-object-version=5"
 
 
 def _stamp(found: Found) -> str:
@@ -31,6 +33,8 @@ def _stamp(found: Found) -> str:
 class AmdClang(HostCompiler):
     def __init__(self, processor: str, clang: Found) -> None:
         options = [f"--offload-arch={processor}", *_WITHOUT_ROCM, *_OPTIONS]
+        if not processor.endswith("-generic"):
+            options.append(_FOR_OLD_RUNTIMES)
         self._command = [*clang.command, *options, "-x", "hip", "-"]
         self.identity = f"clang {_stamp(clang)} {options}"
 

@@ -82,7 +82,7 @@ class _Stager:
         return value if value.size == 1 or self.tiles.is_stored(value) else self._copy(value)
 
     def add(self, op: ir.Op) -> None:
-        if op.name == "barrier":  # One thread runs the whole program, in order.
+        if op.name in ("barrier", "fence"):  # One thread runs the whole program, in order, and caches are coherent.
             return
         is_tile_load = op.name == "load" and op.result.size > 1 and not self.tiles.fused
         if is_tile_load or (op.name == "cast" and op.operands[0] in self._waiting):

@@ -22,6 +22,8 @@ _ATOMICS["atomicCAS"] = plain(
     f"__hip_atomic_compare_exchange_strong(p, &old, x, __ATOMIC_RELAXED, {_RELAXED}); return old;",
 )
 
+# A load that all lanes share goes through the scalar cache, which no fence empties, unless LLVM sees a possible store
+# before it. The fence's empty statement is one.
 _START = f"""#ifndef __device__
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
@@ -36,7 +38,7 @@ _START = f"""#ifndef __device__
 #ifndef __FP_FAST_FMA
 #define __FP_FAST_FMA 1
 #endif
-#define __threadfence() __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent")
+#define __threadfence() do {{ __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); asm("" ::: "memory"); }} while (0)
 #define __syncthreads() (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(), \\
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"))
 namespace frit {{

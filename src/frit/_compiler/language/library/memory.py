@@ -1,4 +1,8 @@
-"""`load`, `store` and the atomics. Cache modifiers and eviction policies are hints for speed, which frit drops."""
+"""`load`, `store` and the atomics.
+
+Programs signal to each other with `volatile`, ".cv" and ".wt", which become fences. Other cache modifiers and eviction
+policies are hints for speed, which frit drops.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -26,11 +30,12 @@ def load(
     """Elements that are masked off are `other`, or zero."""
     one_of("cache_modifier", cache_modifier, "", None, ".ca", ".cg", ".cv")
     one_of("eviction_policy", eviction_policy, *_EVICTION_POLICIES)
-    if volatile:
-        current().forget_loads()
+    is_fresh = volatile or cache_modifier == ".cv"
     if isinstance(pointer, BlockPointer):
         if mask is not None or other is not None:
             raise ValueError("a block pointer takes `boundary_check` and `padding_option`, not `mask` and `other`")
+        if is_fresh:
+            current().fence()
         return pointer.read(boundary_check, one_of("padding_option", padding_option, "", None, "zero", "nan"))
     if boundary_check or padding_option:
         raise ValueError("`boundary_check` and `padding_option` are for block pointers; use `mask` and `other`")
@@ -39,6 +44,8 @@ def load(
     if volatile and mask is None and element_of(pointer).primitive_bitwidth >= 32 and not pointer.shape:
         # A program may wait on this word, so it must come from memory each time, and be the same in all its threads.
         return access.update(ir.Atomic("cas"), pointer, None, 0, 0)
+    if is_fresh:
+        current().fence()
     return access.read(pointer, mask, other)
 
 
@@ -60,6 +67,8 @@ def store(
         raise ValueError("`boundary_check` is for block pointers; use `mask`")
     else:
         access.write(pointer, value, mask)
+    if cache_modifier == ".wt":
+        current().fence()
 
 
 def _atomic(kind: str, sem: str | None, scope: str | None) -> ir.Atomic:
