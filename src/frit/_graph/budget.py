@@ -19,6 +19,7 @@ OPERATIONS = 1024  # At most twice this many are ever pending.
 BYTES = 1 << 23  # Each time this much memory has been filled, the memory that only pending work keeps is weighed.
 WORK = 10**11  # Library calls of this many floating-point operations keep a GPU busy while the program goes on.
 FAMILIAR = 3
+CALLS = 64  # A familiar loop's library calls go to the device after this many, however small they are.
 LEFTOVERS = 32  # This many operations that no result has needed are worth a graph of their own.
 
 Place = tuple[Operation, Any]  # with the user's stack
@@ -135,7 +136,7 @@ class Budget:
             self._work += op.primitive.work(op)  # type: ignore[attr-defined]
             self.library_calls += 1
             if self._is_familiar(op):  # The further the program is ahead of the device, the longer it can go on.
-                is_due = self._work > WORK << min(self._cuts, 3) or self.library_calls >= OPERATIONS // 16
+                is_due = self._work > WORK << min(self._cuts, 3) or self.library_calls >= CALLS
             else:
                 is_due = self._work > WORK or self._ends_a_turn(node)
             if is_due:
