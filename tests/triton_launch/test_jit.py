@@ -160,6 +160,20 @@ def test_annotations_choose_types():
     assert out.tolist() == [0.1, float(numpy.float32(0.1)), 2**40]
 
 
+@pytest.mark.parametrize("kind, fits, too_far", [(tl.int8, 3, 301), (tl.uint32, 3, -3), (tl.uint64, 2**40, -(2**40))])
+def test_an_integer_must_fit_its_annotation_at_every_launch(wrap, kind, fits, too_far):
+    @triton.jit
+    def kernel(out, value: kind):
+        tl.store(out, value)
+
+    out = numpy.zeros(1)
+    for _ in range(2):
+        kernel[(1,)](wrap(out), fits)
+    with pytest.raises(OverflowError, match=f"argument value of kernel: .* fits {kind}, got {too_far}"):
+        kernel[(1,)](wrap(out), too_far)
+    assert out[0] == fits
+
+
 def test_a_changed_global_is_compiled_in_again(wrap, monkeypatch):
     @triton.jit
     def scaled(value):

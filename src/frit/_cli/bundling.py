@@ -11,7 +11,7 @@ from rich.progress import Progress
 from frit._cli.caching import size_text
 from frit._compiler.pipeline import compile_kernel
 from frit._compiler.stored import restored
-from frit._launch.compiled import MAX_THREADS
+from frit._launch.variant import MAX_THREADS
 from frit._runtime.cpu.device import thread_pool_job
 from frit._runtime.device import Source, Target
 from frit._runtime.modules.host import cpu_job

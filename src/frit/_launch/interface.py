@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from frit._launch.arrays import MockTensor
-from frit._launch.compiled import CompiledKernel
+from frit._launch.handle import CompiledKernel
 from frit._launch.placement import Placement
+from frit._launch.stand_ins import MockTensor
+from frit._launch.variant import Variant
 
 T = TypeVar("T")
 
@@ -25,6 +26,6 @@ class KernelInterface(Generic[T]):
         """Compiles for these arguments, and launches nothing. One of PyTorch's dtypes stands for a tensor."""
         return self.run(*map(MockTensor.wrap_dtype, args), grid=grid, warmup=True, **kwargs)
 
-    def _prepare(self, grid: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[CompiledKernel, Placement]:
-        """The kernel for this call, which may still need its native compiler, and where it would run."""
+    def _prepare(self, grid: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Variant, Placement]:
+        """The variant for this call, which may still need its native compiler, and where it would run."""
         raise NotImplementedError(f"frit cannot autotune a {type(self).__name__}")

@@ -7,13 +7,16 @@ from typing import Any
 
 from frit._compiler.language.function import JitFunction
 from frit._config import settings
-from frit._launch.compiled import CompiledKernel, load_all
-from frit._launch.grid import Grid, grid_of
+from frit._launch.generated import Keywords, Values, binder
+from frit._launch.grid import grid_of
+from frit._launch.handle import CompiledKernel
 from frit._launch.interface import KernelInterface, T
+from frit._launch.issuing import issue
 from frit._launch.options import Options, options_of
 from frit._launch.placement import Placement, placed
-from frit._launch.shortcut import KERNELS_KEPT, Keywords, Values, binder, shortcut
+from frit._launch.shortcut import KERNELS_KEPT, shortcut
 from frit._launch.specialise import Call, KernelParam, params_of
+from frit._launch.variant import Variant
 from frit._memo import Memo
 from frit._runtime.device import Device, lock
 
@@ -69,17 +72,13 @@ class JITFunction(JitFunction, KernelInterface[T]):
     def run(self, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> CompiledKernel:
         if not warmup:
             return self._entry(grid, *args, **kwargs)
-        kernel = self._prepare(grid or (1,), args, kwargs)[0]
-        load_all([kernel])
+        kernel = self._general(grid or (1,), *self._bind(*args, **kwargs), is_issued=False)[0]
+        kernel._init_handles()
         return kernel
 
-    def _prepare(self, grid: Any, args: Values, kwargs: dict[str, Any]) -> tuple[CompiledKernel, Placement]:
-        values, keywords = self._bind(*args, **kwargs)
-        rank, options = self._grid(grid, values).rank, self._options(values, keywords)
-        with lock:
-            call = Call(self.__name__, self.params, values)
-            with placed(call) as placement:
-                return self._kernel(call, options, rank, placement.device), placement
+    def _prepare(self, grid: Any, args: Values, kwargs: dict[str, Any]) -> tuple[Variant, Placement]:
+        kernel, placement = self._general(grid, *self._bind(*args, **kwargs), is_issued=False)
+        return kernel._variant, placement
 
     def _bind_and_dispatch(self, grid: Any, /, *args: Any, **kwargs: Any) -> CompiledKernel:
         return self._dispatch(grid, *self._bind(*args, **kwargs))
@@ -87,27 +86,25 @@ class JITFunction(JitFunction, KernelInterface[T]):
     def _dispatch(self, grid: Any, values: Values, keywords: Keywords) -> CompiledKernel:
         classes = tuple(map(type, values))
         if classes not in self._shortcuts:
-            self._shortcuts.keep(classes, shortcut(self, values, self._launch, self._dispatch))
+            self._shortcuts.keep(classes, shortcut(self, self.params, values, self._general, self._dispatch))
         entry = self._shortcuts.get(classes)
         self._entry = entry or self._bind_and_dispatch
         if entry is None:
-            return self._launch(grid, values, keywords)[0]
+            return self._general(grid, values, keywords)[0]
         return entry(grid, **dict(zip(self.arg_names, values)), **keywords)
 
-    def _launch(self, given_grid: Any, values: Values, keywords: Keywords) -> tuple[CompiledKernel, Placement]:
-        grid, options = self._grid(given_grid, values), self._options(values, keywords)
+    def _general(
+        self, grid: Any, values: Values, keywords: Keywords, is_issued: bool = True
+    ) -> tuple[CompiledKernel, Placement]:
+        grid = grid_of(grid(dict(zip(self.arg_names, values))) if callable(grid) else grid)
+        options = self._options(values, keywords)
         with lock:
             call = Call(self.__name__, self.params, values)
             with placed(call) as placement:
                 kernel = self._kernel(call, options, grid.rank, placement.device)
-                if kernel._binary is None:
-                    load_all([kernel])
-                if grid.programs:
-                    kernel._launch(call, grid, placement)
+                if is_issued:
+                    issue(kernel._variant, call, grid, placement)
         return kernel, placement
-
-    def _grid(self, grid: Any, values: Values) -> Grid:
-        return grid_of(grid(dict(zip(self.arg_names, values))) if callable(grid) else grid)
 
     def _options(self, values: Values, keywords: Keywords) -> Options:
         """A constexpr with the name of an option is that option too."""
@@ -118,8 +115,8 @@ class JITFunction(JitFunction, KernelInterface[T]):
     def _kernel(self, call: Call, options: Options, rank: int, device: Device) -> CompiledKernel:
         key = (call.arguments, options, rank, device)
         kernel = self._kernels.get(key)
-        if kernel is None or not kernel._is_current():
-            kernel = self._kernels.keep(key, CompiledKernel(self, call.arguments, options, rank, device))
+        if kernel is None or not kernel._variant.is_current():
+            kernel = self._kernels.keep(key, CompiledKernel(self, Variant(self, *key)))
         return kernel
 
 

@@ -22,7 +22,12 @@ class Placement(NamedTuple):
 
     @property
     def card(self) -> "CudaDevice | None":
-        return cast("CudaDevice", self.device) if self.device.name.startswith("cuda") else None
+        return cast("CudaDevice", self.device) if self.device.card is not None else None
+
+
+def is_simulator(name: str) -> bool:
+    """It takes host arrays as well as its own."""
+    return name.startswith("sim")
 
 
 def _device_name(call: Call) -> str | None:
@@ -30,11 +35,11 @@ def _device_name(call: Call) -> str | None:
     if chosen is None:
         if not any(array.place for array in call.arrays.values()):
             return None
-        return settings.device if settings.device and settings.device.startswith("sim") else HOST
+        return settings.device if settings.device and is_simulator(settings.device) else HOST
     name = call.arrays[chosen].place
     assert name is not None
     for path, array in call.arrays.items():
-        if array.place not in (None, name) and not (array.place == HOST and name.startswith("sim")):
+        if array.place not in (None, name) and not (array.place == HOST and is_simulator(name)):
             where = "in host memory" if array.place == HOST else f"on {array.place}"
             raise ValueError(f"{call.name_of(path)} is {where}, but {call.name_of(chosen)} is on {name}")
     return name

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from frit._launch.arrays import ALIGNMENT, BareAddress
-from frit._launch.compiled import CompiledKernel, load_all
 from frit._launch.grid import grid_of
 from frit._launch.jit import JITFunction
 from frit._launch.options import Options
 from frit._launch.specialise import Call, Path
+from frit._launch.variant import Variant, load_all
 from frit._runtime.device import Device
 
 SCRATCH = -1  # as a position: memory that lasts for one call of the routine
@@ -42,7 +42,7 @@ class Invocation(NamedTuple):
 
 
 class _Launch(NamedTuple):
-    kernel: CompiledKernel
+    variant: Variant
     programs: int
     numbers: list[Any]
     blanks: list[tuple[int, int, int]]  # a place in `numbers`, the position that fills it, and the shift
@@ -67,9 +67,9 @@ def _prepared(device: Device, invocation: Invocation, misaligned: dict[int, int]
     blanks: dict[Path, tuple[int, int]] = {}
     values = [_filled(argument, (place,), misaligned, blanks) for place, argument in enumerate(arguments)]
     call, grid = Call(function.__name__, function.params, values), grid_of((programs,))
-    kernel = function._kernel(call, options, grid.rank, device)
-    places = [(place, *blanks[each.path]) for place, each in enumerate(kernel._parameters) if each.path in blanks]
-    return _Launch(kernel, programs, kernel._numbers(call, grid), places)
+    variant = function._kernel(call, options, grid.rank, device)._variant
+    places = [(place, *blanks[each.path]) for place, each in enumerate(variant.parameters) if each.path in blanks]
+    return _Launch(variant, programs, variant.numbers(call, grid), places)
 
 
 def _positions(arguments: Sequence[Any]) -> set[int]:
@@ -83,22 +83,22 @@ def routine(device: Device, *invocations: Invocation, scratch_bytes: int = 0) ->
     They are compiled now, together, for aligned addresses, and again by the first call that has others.
     """
     pointers = sorted({position for each in invocations for position in _positions(each.arguments)} - {SCRATCH})
-    variants: dict[tuple[int, ...], list[_Launch]] = {}  # by how far each address is from being aligned
+    prepared: dict[tuple[int, ...], list[_Launch]] = {}  # by how far each address is from being aligned
 
-    def variant(remainders: tuple[int, ...]) -> list[_Launch]:
-        if remainders not in variants:
+    def launches_for(remainders: tuple[int, ...]) -> list[_Launch]:
+        if remainders not in prepared:
             launches = [_prepared(device, each, dict(zip(pointers, remainders))) for each in invocations]
-            load_all(dict.fromkeys(launch.kernel for launch in launches))
-            variants[remainders] = launches
-        return variants[remainders]
+            load_all(dict.fromkeys(launch.variant for launch in launches))
+            prepared[remainders] = launches
+        return prepared[remainders]
 
-    aligned = variant(())
+    aligned = launches_for(())
 
     def issue(*given: Any) -> None:
         launches = aligned
         for position in pointers:
             if given[position] % ALIGNMENT:
-                launches = variant(tuple(given[position] % ALIGNMENT for position in pointers))
+                launches = launches_for(tuple(given[position] % ALIGNMENT for position in pointers))
                 break
         if scratch_bytes:
             scratch = device.allocate(scratch_bytes)
@@ -106,10 +106,10 @@ def routine(device: Device, *invocations: Invocation, scratch_bytes: int = 0) ->
         # An interrupted plan finds its place by the count of its own kernels, which these are not among.
         launched = device.launched
         try:
-            for kernel, programs, numbers, blanks in launches:
+            for variant, programs, numbers, blanks in launches:
                 for place, position, shift in blanks:
                     numbers[place] = given[position] + shift
-                device.launch(kernel._binary, programs, kernel._pack(*numbers))
+                device.launch(variant.binary, programs, variant.pack(*numbers))
         finally:
             device.launched = launched
 

@@ -1,13 +1,9 @@
-"""Functions that are generated for each kernel, because a launch has only microseconds to spend.
+"""A generated function that does a whole launch for one sequence of argument types: it has only microseconds to spend.
 
-A binder matches a call with the kernel's parameters. A shortcut does a whole launch, for one sequence of argument
-types. It only repeats what the general path has done before: it works out a key that settles every choice of that
-path, and hands over to it unless the key is known.
-
-The text has only made-up names. The user's are put into the compiled code afterwards, so they need no escaping.
+It only repeats what the general path has done before. It works out a key that settles every choice of that path, and
+hands over to it unless the key is known.
 """
 
-import inspect
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
@@ -19,19 +15,17 @@ from frit._compiler.language.function import JitFunction
 from frit._compiler.language.types import constexpr
 from frit._config import settings
 from frit._launch.arrays import ALIGNMENT, reader_of, readers, torch_stream_getter
-from frit._launch.compiled import CompiledKernel
+from frit._launch.generated import Keywords, Values, generate, values_text
 from frit._launch.grid import grid_of, known_grids
+from frit._launch.handle import CompiledKernel
+from frit._launch.issuing import is_plain
 from frit._launch.placement import Placement
-from frit._launch.specialise import DIVISOR, integer_type
+from frit._launch.specialise import KernelParam, integer_key, integer_type
 from frit._memo import Memo
 from frit._records import counts, profile
 from frit._runtime.device import lock
 
-Values = tuple[Any, ...]  # one for each of the kernel's parameters
-Keywords = dict[str, Any]  # the options of a launch
-
 KERNELS_KEPT = 256
-_FILE = f"{__file__} (generated)"  # inside the package, so that its frames are not taken for the user's
 
 # An argument that makes the key fail is left to the general path, which says what is wrong with it.
 _SHORTCUT = """
@@ -66,36 +60,6 @@ _SHORTCUT = """
         counts.launches += 1
     return kernel
 """
-_SMALL_INTEGER = f"(None if {{p}} == 1 else not {{p}} & {DIVISOR - 1})"
-_INTEGER = f"({_SMALL_INTEGER} if -0x80000000 <= {{p}} <= 0x7FFFFFFF else (integer_type({{p}}), {_SMALL_INTEGER}))"
-
-
-def _generate(function: JitFunction, leading: str, body: str, names: dict[str, Any]) -> Callable[..., Any]:
-    """A function of `leading`, the kernel's parameters (p0, p1, ... in `body`) and `**options`."""
-    header = []
-    for position, parameter in enumerate(function.signature.parameters.values()):
-        if parameter.kind in (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD):
-            raise TypeError(f"{function.__name__} cannot be launched, as it takes {parameter}")
-        if parameter.kind is inspect.Parameter.KEYWORD_ONLY and "*" not in header:
-            header.append("*")
-        header.append(f"p{position}")
-    exec(compile(f"def generated({leading}{', '.join([*header, '**options'])}):{body}", _FILE, "exec"), names)
-    generated = names.pop("generated")
-    users = {f"p{position}": name for position, name in enumerate(function.arg_names)}
-    code = generated.__code__
-    generated.__code__ = code.replace(co_varnames=tuple(users.get(name, f".{name}") for name in code.co_varnames))
-    generated.__defaults__, generated.__kwdefaults__ = function.fn.__defaults__, function.fn.__kwdefaults__
-    generated.__qualname__ = function.__name__
-    return generated
-
-
-def _values(function: JitFunction) -> str:
-    return "".join(f"p{position}, " for position in range(len(function.arg_names)))
-
-
-def binder(function: JitFunction) -> Callable[..., tuple[Values, Keywords]]:
-    """Gives a value for each parameter, and the keywords that are left over."""
-    return _generate(function, "", f" return ({_values(function)}), options", {})
 
 
 class _Handling(NamedTuple):
@@ -120,14 +84,14 @@ _ARRAY = _Handling(
 )
 
 
-def _handling(value: Any, is_constexpr: bool) -> _Handling | None:
+def _handling(value: Any, param: KernelParam) -> _Handling | None:
     cls = type(value)
     if cls is constexpr:
         return _Handling("constant_key({p}.value)")
-    if is_constexpr:
+    if param.is_constexpr:
         return _Handling("{p}" if cls in (int, bool, str, NoneType) else "constant_key({p})")
     if cls is int:
-        return _Handling(_INTEGER)
+        return _Handling(integer_key(param))
     if cls in (float, bool, NoneType):
         return _Handling()
     # Under `frit run`, `torch.Tensor` is frit's own, which has a reader.
@@ -144,7 +108,7 @@ def _body(function: JitFunction, handlings: Sequence[_Handling]) -> str:
     keys, passed, readings, claimings = zip(*handlings)
     return _SHORTCUT.format(
         guard=joined(" and ", ["type({p}) is class{place}"] * len(handlings)),
-        values=_values(function),
+        values=values_text(function),
         named=joined(", ", ["name{place}: {p}"] * len(handlings)),
         reading=joined("; ", readings),
         key=joined(", ", keys) + ", card >= 0 and current_stream(card)" * (_TENSOR in handlings),
@@ -154,21 +118,20 @@ def _body(function: JitFunction, handlings: Sequence[_Handling]) -> str:
 
 
 def _recipe(kernel: CompiledKernel, placement: Placement) -> tuple[Any, ...] | None:
-    """What a shortcut needs to repeat a launch, if there is no more to it than packing and issuing."""
-    parameters, device = kernel._parameters, placement.device
-    if not parameters or any(parameter.kind not in ("value", "grid") for parameter in parameters):
+    """What a shortcut needs to repeat a launch, if it can."""
+    variant = kernel._variant
+    if not variant.parameters or not is_plain(variant, placement):
         return None
-    if placement.others or placement.is_shared or profile.enabled or device.name.startswith("sim"):
-        return None
-    places = [axis if kind == "grid" else 3 + path[0] for kind, path, axis in parameters]
+    places = [axis if kind == "grid" else 3 + path[0] for kind, path, axis in variant.parameters]
     pick = itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))
-    reads = [(namespace, name, namespace.get(name)) for namespace, name, _ in kernel._reads]
-    written = {path[0] for path in kernel._written}
-    return kernel, reads, written, device.launch, kernel._binary, placement.stream, kernel._pack, pick
+    reads = [(namespace, name, namespace.get(name)) for namespace, name, _ in variant.reads]
+    written = {path[0] for path in variant.written}
+    return kernel, reads, written, variant.device.launch, variant.binary, placement.stream, variant.pack, pick
 
 
 def shortcut(
     function: JitFunction,
+    params: Sequence[KernelParam],
     example: Values,
     general: Callable[[Any, Values, Keywords], tuple[CompiledKernel, Placement]],
     dispatch: Callable[[Any, Values, Keywords], CompiledKernel],
@@ -177,7 +140,7 @@ def shortcut(
 
     It gives a call with other classes than the example's to `dispatch`.
     """
-    possible = [_handling(value, name in function.constexpr_names) for name, value in zip(function.arg_names, example)]
+    possible = list(map(_handling, example, params))
     handlings = list(filter(None, possible))
     if None in possible or not any(handling.reading for handling in handlings):
         return None
@@ -199,4 +162,4 @@ def shortcut(
         names |= {f"name{place}": name, f"class{place}": type(value)}
         if handlings[place] is _ARRAY:
             names[f"reader{place}"] = reader_of(value)
-    return _generate(function, "grid, /, ", _body(function, handlings), names)
+    return generate(function, "grid, /, ", _body(function, handlings), names)

@@ -76,6 +76,14 @@ def integer_type(value: int, candidates: Sequence[dtypes.DType] = _INTEGERS) -> 
     raise OverflowError(f"expected an integer that fits {' or '.join(map(str, candidates))}, got {value}")
 
 
+def integer_key(param: KernelParam) -> str:
+    """The text of an expression of the integer `{p}`, which differs wherever `Call` treats two integers differently."""
+    named = dtypes.BY_NAME.get(param.scalar or "")
+    low, high = (named if named and named.is_integer else _INTEGERS[0]).limits
+    small = f"(None if {{p}} == 1 else not {{p}} & {DIVISOR - 1})"
+    return f"({small} if {low} <= {{p}} <= {high} else (integer_type({{p}}), {small}))"
+
+
 def _constant(value: Any) -> ConstantArgument:
     if isinstance(value, types.constexpr):
         value = value.value

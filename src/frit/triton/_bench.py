@@ -7,7 +7,7 @@ from typing import Any
 import numpy
 
 from frit._graph.value import Value
-from frit._launch.timing import calls_within, current_placement, measure, torch_on_card
+from frit._launch.tuning.timing import calls_within, current_placement, measure, torch_on_card
 
 _SUMMARIES: dict[str, Callable[[list[float]], Any]] = {
     "min": min,

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from frit._launch.placement import Placement
-from frit._launch.timing import current_placement
+from frit._launch.tuning.timing import current_placement
 from frit._runtime.devices import get_device
 from frit.triton._bench import do_bench
 

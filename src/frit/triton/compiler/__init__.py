@@ -1,7 +1,7 @@
 """`triton.compiler`."""
 
 from frit._compiler.language.errors import CompilationError
-from frit._launch.compiled import CompiledKernel
+from frit._launch.handle import CompiledKernel
 from frit.triton._lacking import lacking as _lacking
 from frit.triton.compiler import errors
 

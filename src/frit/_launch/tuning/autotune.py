@@ -1,22 +1,16 @@
-"""Chooses among configurations by timing them, once for each key, and keeps the choice on disk."""
+"""`autotune`: launches a kernel with the configuration that was fastest for the same key."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
-from frit._compiler.language.errors import CompileTimeAssertionFailure
 from frit._compiler.language.function import JitFunction
 from frit._config import settings
-from frit._launch.arrays import TensorWrapper
-from frit._launch.compiled import load_all
-from frit._launch.config import Config
-from frit._launch.errors import AutotunerError, OutOfResources
+from frit._launch.errors import AutotunerError
 from frit._launch.interface import KernelInterface
-from frit._launch.placement import Placement
-from frit._launch.timing import measure
+from frit._launch.tuning.config import Config
+from frit._launch.tuning.search import Search
 from frit._memo import Memo
-from frit._toolchain import cache, recording
 
 Named = dict[str, Any]
 Hook = Callable[..., object]
@@ -25,13 +19,6 @@ _WARMUP_MS, _REP_MS = 5, 25
 _CHOICES_KEPT = 4096
 _PRUNING = ("early_config_prune", "perf_model", "top_k")
 _name_of = lru_cache(64)(str)  # NumPy is slow to name a dtype.
-
-
-def _arrays(named: Named, names: Iterable[str]) -> list[Any]:
-    """In a form that can be assigned to, whatever their library."""
-    arrays = [named[name] for name in names if named.get(name) is not None]
-    arrays = [array.base if isinstance(array, TensorWrapper) else array for array in arrays]
-    return [array.detach() if hasattr(array, "detach") else array for array in arrays]
 
 
 class Autotuner(KernelInterface[Any]):
@@ -84,7 +71,7 @@ class Autotuner(KernelInterface[Any]):
         config = self.configs[0]
         if len(self.configs) > 1:
             key = self._key(named)
-            config = self.cache.get(key) or self.cache.keep(key, self._choose(key, grid, args, kwargs))
+            config = self.cache.get(key) or self._choose(key, grid, args, kwargs)
         self.best_config = config
         return self.fn.run(*args, grid=grid, warmup=False, **self._keywords(config, named, kwargs))
 
@@ -93,6 +80,9 @@ class Autotuner(KernelInterface[Any]):
         arrays = [value for value in named.values() if hasattr(value, "dtype")]
         key = (*[named[name] for name in self.keys if name in named], *[_name_of(array.dtype) for array in arrays])
         return key if not arrays or getattr(arrays[0], "is_cuda", False) else (*key, type(arrays[0]), settings.device)
+
+    def _choose(self, key: tuple[Any, ...], grid: Any, args: tuple[Any, ...], kwargs: Named) -> Config:
+        return self.cache.keep(key, Search(self, grid, args, kwargs).best(key, self._pruned(args, kwargs)))
 
     def _keywords(self, config: Config, named: Named, kwargs: Named) -> Named:
         """For a launch with this configuration, after its hook has run."""
@@ -119,83 +109,6 @@ class Autotuner(KernelInterface[Any]):
                 : max(count, 1)
             ]
         return configs
-
-    def _choose(self, key: tuple[Any, ...], grid: Any, args: tuple[Any, ...], kwargs: Named) -> Config:
-        named, configs = dict(zip(self.arg_names, args)) | kwargs, self._pruned(args, kwargs)
-        kernels, failures, entry, best = {}, [], None, None
-        # The first that compiles says which device this is, and so where an earlier process left its choice.
-        for config in configs:
-            try:
-                kernels[config], placement = self.fn._prepare(grid, args, self._keywords(config, named, kwargs))
-            except (OutOfResources, CompileTimeAssertionFailure) as error:
-                failures.append(error)
-                continue
-            if entry is None and self.cache_results and not recording.is_on():  # A recording needs them all.
-                entry = self._entry(key, configs, placement)
-                if best := self._recalled(entry, configs, grid, args, kwargs):
-                    break
-        if not kernels:
-            raise failures[0]
-        if best is None:
-            load_all(kernels.values())
-            timings = {config: self._time(config, placement, grid, args, kwargs) for config in kernels}
-            self.configs_timings = {config: timings.get(config, math.inf) for config in configs}
-            best = min(timings, key=timings.__getitem__)
-            if entry is not None:
-                cache.write(entry, str(best).encode())
-        self._zero(named)
-        if self.pre_hook is not None:
-            self.pre_hook(named | best.all_kwargs(), reset_only=True)
-        return best
-
-    def _entry(self, key: tuple[Any, ...], configs: list[Config], placement: Placement) -> str:
-        source = "".join(self._function.source_lines[0])
-        return cache.key("autotune", source, repr(key), repr(configs), repr(placement.device.target))
-
-    def _recalled(
-        self, entry: str, configs: list[Config], grid: Any, args: tuple[Any, ...], kwargs: Named
-    ) -> Config | None:
-        """The choice on disk, unless the kernel or the compiler has changed so that it no longer fits."""
-        kept = cache.read(entry)
-        config = next((config for config in configs if str(config).encode() == kept), None)
-        if config is not None:
-            try:
-                self.fn._prepare(grid, args, self._keywords(config, dict(zip(self.arg_names, args)) | kwargs, kwargs))
-            except (OutOfResources, CompileTimeAssertionFailure):
-                return None
-        return config
-
-    def _zero(self, named: Named) -> None:
-        for array in _arrays(named, self.reset_to_zero):
-            array[...] = 0
-
-    def _trial(self, config: Config, grid: Any, args: tuple[Any, ...], kwargs: Named) -> None:
-        named = dict(zip(self.arg_names, args)) | kwargs
-        keywords = self._keywords(config, named, kwargs)
-        self._zero(named)
-        if self.pre_hook is not None:
-            self.pre_hook(named | keywords)
-        restored = _arrays(named, self.restore_value)
-        originals = [array.clone() if hasattr(array, "clone") else array.copy() for array in restored]
-        failure = None
-        try:
-            self.fn.run(*args, grid=grid, warmup=False, **keywords)
-        except Exception as error:
-            failure = error
-            raise
-        finally:
-            for array, original in zip(restored, originals):
-                array[...] = original
-            if self.post_hook is not None:
-                self.post_hook(named | keywords, exception=failure)
-
-    def _time(self, config: Config, placement: Placement, grid: Any, args: tuple[Any, ...], kwargs: Named) -> float:
-        trial = partial(self._trial, config, grid, args, kwargs)
-        if self._do_bench is not None:
-            result = self._do_bench(trial, quantiles=(0.5, 0.2, 0.8))
-            return result[0] if isinstance(result, Sequence) else result
-        times = sorted(measure(trial, placement, *self._durations))
-        return times[len(times) // 2]
 
 
 def autotune(

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from frit._launch.compiled import CompiledKernel
 from frit._launch.interface import KernelInterface
 from frit._launch.placement import Placement
+from frit._launch.variant import Variant
 
 Rules = Mapping[str, Callable[[dict[str, Any]], Any]]
 
@@ -23,7 +23,7 @@ class Heuristics(KernelInterface[Any]):
     def run(self, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> Any:
         return self.fn.run(*args, grid=grid, warmup=warmup, **self._completed(args, kwargs))
 
-    def _prepare(self, grid: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[CompiledKernel, Placement]:
+    def _prepare(self, grid: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Variant, Placement]:
         return self.fn._prepare(grid, args, self._completed(args, kwargs))
 
 
