@@ -10,6 +10,7 @@ from frit.numpy._door import NUMBERS, Door, Unsupported, promoted
 from frit.numpy._functions.joining import concatenate, with_rank
 from frit.numpy._functions.ranges import dense_grid
 from frit.numpy._host import arrays_among, mapped, on_host
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._ndarray import DOOR
 from frit.numpy._registry import Function, Native, published
 
@@ -65,7 +66,7 @@ def subscripted(door: Door) -> list[_Subscripted]:
 
     def joined(name: str, layout: tuple[int, int, int]) -> Function:
         real = getattr(numpy, name).__getitem__
-        version = published(door, name, real, Native(partial(_joined, layout), many_steps=True))
+        version = published(door, name, real, Native(partial(_joined, layout), left_to_numpy=when_small))
         return lambda key: version(key) if arrays_among(door.cls, [key]) else on_host(door, real, (key,), {})
 
     return list(map(_Subscripted, (dense, sparse, joined("r_", (0, 1, -1)), joined("c_", (-1, 2, 0)))))

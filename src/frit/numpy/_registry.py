@@ -10,14 +10,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy
 
-from frit._config import settings
 from frit._graph.exchange import peek
-from frit._ops.autograd.tape import tape
 from frit._ops.elements import is_handy
+from frit._ops.sorting import RowTooLong
 from frit._runtime.device import lock
-from frit._runtime.devices import default_device
 from frit.numpy._door import Door, Foreign, Unsupported
 from frit.numpy._host import arrays_among, fall_back, on_host
+from frit.numpy._left_to_numpy import Rule
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
@@ -26,7 +25,7 @@ F = TypeVar("F", bound=Function)
 class Native(NamedTuple):
     function: Function
     always: bool = False  # whether it also serves calls with no frit array, and calls under a strict `errstate`
-    many_steps: bool = False  # whether recording it takes longer than NumPy needs for small arrays
+    left_to_numpy: Rule | None = None  # when NumPy's own function serves instead
 
 
 # By the name under NumPy: "sum", "linalg.norm", "ndarray.sum".
@@ -40,14 +39,16 @@ _LENIENT = """bitwise_count convolve corrcoef correlate cov cross degrees einsum
     modf radians row_stack vecdot"""
 
 
-def native(*names: str, method: bool = False, always: bool = False, many_steps: bool = False) -> Callable[[F], F]:
+def native(
+    *names: str, method: bool = False, always: bool = False, left_to_numpy: Rule | None = None
+) -> Callable[[F], F]:
     """Registers a function under `names`, or else its own. With `method`, the first is an array method too."""
 
     def register(function: F) -> F:
         spellings = list(names) or [function.__name__]
         if method:
             spellings.append(f"ndarray.{spellings[0]}")
-        NATIVE.update(dict.fromkeys(spellings, Native(function, always, many_steps)))
+        NATIVE.update(dict.fromkeys(spellings, Native(function, always, left_to_numpy)))
         return function
 
     return register
@@ -72,14 +73,9 @@ def _drop_placement(door: Door, kwargs: dict[str, Any]) -> None:
         kwargs.pop("like", None)
 
 
-def _is_small(cls: type, arguments: tuple[Any, ...]) -> bool:
-    is_free = settings.jit == "auto" and not tape.watched and default_device().is_host
-    return is_free and all(map(is_handy, arrays_among(cls, arguments)))
-
-
 def published(door: Door, name: str, real: Function, version: Native) -> Function:
     """The door's function for frit's `version` of NumPy's `real` one."""
-    cls, (function, always, many_steps) = door.cls, version
+    cls, (function, always, left_to_numpy) = door.cls, version
     screens = door.is_numpy and not always
     summarises = door.is_numpy and name.rpartition(".")[2] in _SUMMARIES.split()
     is_lenient = name in _LENIENT.split() or (name.startswith(("linalg.", "fft.")) and name != "linalg.norm")
@@ -88,8 +84,12 @@ def published(door: Door, name: str, real: Function, version: Native) -> Functio
         if summarises and len(args) == 1 and not kwargs and type(args[0]) is cls and is_handy(args[0]):
             with lock:
                 return real(peek(args[0]))
-        if many_steps and door.is_numpy and _is_small(cls, (*args, *kwargs.values())):
-            return on_host(door, real, args, kwargs)
+        if left_to_numpy is not None and left_to_numpy(door, args, kwargs):
+            try:
+                return on_host(door, real, args, kwargs)
+            except numpy.linalg.LinAlgError:
+                if door.is_numpy:  # CuPy gives NaN for a matrix that cannot be factorised.
+                    raise
         if screens and (
             door.reports_errors or not ((args and type(args[0]) is cls) or arrays_among(cls, (*args, *kwargs.values())))
         ):
@@ -104,7 +104,7 @@ def published(door: Door, name: str, real: Function, version: Native) -> Functio
                     return real(*args, **kwargs)
                 raise TypeError(*error.args) from None
             is_foreign = door.is_numpy
-        except Unsupported:
+        except (Unsupported, RowTooLong):
             is_foreign = False
         except TypeError:
             if _accepts(function, (door, *args), kwargs) or not _accepts(real, args, kwargs):

@@ -18,6 +18,7 @@ from frit.numpy._door import NUMBERS, Door, Unsupported, promoted, require_cast
 from frit.numpy._elementwise import lazy, loop_of
 from frit.numpy._functions.ranges import spread_along
 from frit.numpy._functions.reductions import diff, reduced
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import native
 
 Part = Callable[..., Operand]  # takes the bounds of a slice along the axis
@@ -74,7 +75,7 @@ def _slopes(door: Door, f: Any, axis: int, spacing: Any, edge_order: int) -> Any
     return as_class(door.cls, joining.concatenate(pieces, axis, dtype, memory_order("K", f._form)))
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def gradient(door: Door, f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> Any:
     f = door.convert(f)
     axes = range(f.ndim) if axis is None else normalize_axis_tuple(axis, f.ndim)
@@ -90,7 +91,7 @@ def gradient(door: Door, f: Any, *varargs: Any, axis: Any = None, edge_order: in
     return found[0] if len(found) == 1 else found
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def trapezoid(door: Door, y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
     y, xp = door.convert(y), lazy(door)
     samples = _parts(y, axis_of(axis, y))
@@ -109,7 +110,7 @@ def trapezoid(door: Door, y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) 
     return door.result(ops.cast(reduced(door, "add", areas, axis), dtype))
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def ediff1d(door: Door, ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
     ary = flat(door.convert(ary))
     differences, dtype = lazy(door).subtract(ary[1:], ary[:-1]), ary._form.dtype
@@ -119,7 +120,7 @@ def ediff1d(door: Door, ary: Any, to_end: Any = None, to_begin: Any = None) -> A
     return differences if len(pieces) == 1 else joining.concatenate(pieces, 0, dtype)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def unwrap(door: Door, p: Any, discont: Any = None, axis: int = -1, *, period: Any = tau) -> Any:
     p, period, xp = door.convert(p), door.operand(period), lazy(door)
     axis, dtype = axis_of(axis, p), promoted(p, period)

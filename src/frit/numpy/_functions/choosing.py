@@ -22,6 +22,7 @@ from frit.numpy._functions.creation import converted, zeros_like
 from frit.numpy._functions.joining import cycled
 from frit.numpy._functions.ranges import counting, spread_along
 from frit.numpy._indexing import assignable
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import native
 
 _BOOL, _INDEX = dtypes.bool_, dtypes.int64
@@ -37,7 +38,7 @@ def _bad_choice(choice: int, greatest: int, detail: int) -> ValueError:
     return ValueError("invalid entry in choice array")
 
 
-@native(method=True, many_steps=True)
+@native(method=True, left_to_numpy=when_small)
 def choose(door: Door, a: Any, choices: Any, out: Any = None, mode: Any = "raise") -> Any:
     a, xp = door.convert(a), lazy(door)
     require_cast(a._form.dtype, _INDEX, "safe")
@@ -62,7 +63,7 @@ def choose(door: Door, a: Any, choices: Any, out: Any = None, mode: Any = "raise
     return door.result(gather(table, [(0, a), *picks], 0, trusted=True), out)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def select(door: Door, condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     if len(condlist) != len(choicelist):
         raise ValueError("list of cases must be same length as list of conditions")
@@ -113,7 +114,7 @@ def _put_flat(a: Any, positions: Any, values: Any) -> None:
         a[tuple(unravel(ops.compute_in(_INDEX, "remainder", positions, a.size), a.shape))] = values
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def put(door: Door, a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
     a = door.target(a)
     require_writable(a)
@@ -127,12 +128,12 @@ def put(door: Door, a: Any, ind: Any, v: Any, mode: Any = "raise") -> None:
         _put_flat(a, ops.cast(positions, _INDEX), values if values.size == 1 else cycled(door, values, positions.size))
 
 
-@native("ndarray.put", many_steps=True)
+@native("ndarray.put", left_to_numpy=when_small)
 def _put_method(door: Door, self: Any, indices: Any, values: Any, mode: Any = "raise") -> None:
     put(door, self, indices, values, mode)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def putmask(door: Door, a: Any, /, mask: Any, values: Any) -> None:
     a, mask = door.target(a), door.convert(mask)
     require_writable(a)
@@ -146,7 +147,7 @@ def putmask(door: Door, a: Any, /, mask: Any, values: Any) -> None:
         assign_where(a, source, reshape(ops.cast(mask, _BOOL), a.shape))
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def put_along_axis(door: Door, arr: Any, indices: Any, values: Any, axis: Any) -> None:
     arr, indices, values = door.target(arr), door.convert(indices), _source(door, values)
     if not indices._form.dtype.is_integer:
@@ -161,7 +162,7 @@ def put_along_axis(door: Door, arr: Any, indices: Any, values: Any, axis: Any) -
     arr[tuple(key)] = values
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def fill_diagonal(door: Door, a: Any, val: Any, wrap: bool = False) -> None:
     a = door.target(a)
     require_writable(a)

@@ -20,6 +20,7 @@ from frit.numpy._door import Door, dtype_of, promoted, require_cast
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions import products
 from frit.numpy._functions.shapes import owning
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import native
 
 _LETTERS = ascii_uppercase + ascii_lowercase
@@ -40,7 +41,7 @@ def _subscripts_and_operands(given: tuple[Any, ...]) -> tuple[str, tuple[Any, ..
     return ",".join(map(_spelled, given[1::2])) + output, given[:-1:2]
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def einsum(
     door: Door,
     *operands: Any,
@@ -71,7 +72,7 @@ def einsum(
     return door.result(copy(result, order=None if letter == "K" else axes))
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def kron(door: Door, a: Any, b: Any) -> Any:
     a, b = door.array(a), door.array(b)
     if not a.ndim or not b.ndim:
@@ -86,7 +87,7 @@ def _to_last(a: Any, axis: Any) -> Any:
     return rearranged(a, numpy.moveaxis, axis, -1)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def cross(door: Door, a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: Any = None) -> Any:
     a, b, xp = door.array(a), door.array(b), lazy(door)
     if not a.ndim or not b.ndim:
@@ -109,7 +110,7 @@ def cross(door: Door, a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: i
     return rearranged(copy(found, order=range(found.ndim)), numpy.moveaxis, -1, axisc)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def vecdot(
     door: Door,
     x1: Any,
@@ -139,7 +140,7 @@ def _require_matrix_and_vector(name: str, matrix: Any, vector: Any) -> None:
         raise ValueError(f"{name}: expected a matrix and a vector, got the shapes {matrix.shape} and {vector.shape}")
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def matvec(door: Door, x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
     a, b = door.array(x1), door.array(x2)
     _require_matrix_and_vector("matvec", a, b)
@@ -147,7 +148,7 @@ def matvec(door: Door, x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = Non
     return door.result(owning(sliced(product, [..., 0])), out, "same_kind")
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def vecmat(door: Door, x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
     a, b = door.array(x1), door.array(x2)
     _require_matrix_and_vector("vecmat", b, a)
@@ -155,7 +156,7 @@ def vecmat(door: Door, x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = Non
     return door.result(owning(sliced(product, [..., 0, slice(None)])), out, "same_kind")
 
 
-@native("linalg.multi_dot", many_steps=True)
+@native("linalg.multi_dot", left_to_numpy=when_small)
 def multi_dot(door: Door, arrays: Any, *, out: Any = None) -> Any:
     """The products are taken in the order that needs the fewest multiplications."""
     factors = list(map(door.array, arrays))

@@ -17,6 +17,7 @@ from frit.numpy._arguments import bounded, integers, order_letter, shape_of
 from frit.numpy._door import Door
 from frit.numpy._functions.creation import ones
 from frit.numpy._functions.ranges import counting, spread_along
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import Function, native
 
 _INDEX = dtypes.int64
@@ -54,7 +55,7 @@ def _bad_coordinate(position: int, greatest: int, detail: int) -> ValueError:
     return ValueError("invalid entry in coordinates array")
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def unravel_index(door: Door, indices: Any, shape: Any, order: Any = "C") -> Any:
     indices, shape, way = _indices(door, indices), shape_of(shape), -1 if _is_fortran(order) else 1
     if not shape and indices.ndim:
@@ -63,7 +64,7 @@ def unravel_index(door: Door, indices: Any, shape: Any, order: Any = "C") -> Any
     return tuple(map(door.result, unravel(positions, shape[::way])[::way])) if shape else ()
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def ravel_multi_index(door: Door, multi_index: Any, dims: Any, mode: Any = "raise", order: Any = "C") -> Any:
     shape, way = integers(dims), -1 if _is_fortran(order) else 1
     modes = mode if isinstance(mode, list | tuple) else [mode] * len(shape)
@@ -78,7 +79,7 @@ def ravel_multi_index(door: Door, multi_index: Any, dims: Any, mode: Any = "rais
     return door.result(as_class(door.cls, total))
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def ix_(door: Door, *args: Any) -> Any:
     found = []
     for axis, given in enumerate(args):
@@ -91,12 +92,12 @@ def ix_(door: Door, *args: Any) -> Any:
     return tuple(found)
 
 
-@native(always=True, many_steps=True)
+@native(always=True, left_to_numpy=when_small)
 def diag_indices(door: Door, n: Any, ndim: int = 2) -> Any:
     return (counting(door, max(index(n), 0)),) * ndim
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def diag_indices_from(door: Door, arr: Any) -> Any:
     if arr.ndim < 2 or len(set(arr.shape)) > 1:
         raise ValueError(f"expected at least 2 dimensions, all of equal length, got shape {arr.shape}")

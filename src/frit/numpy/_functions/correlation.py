@@ -24,8 +24,8 @@ from frit.numpy._elementwise import lazy
 from frit.numpy._functions.factorizations import is_any
 from frit.numpy._functions.shapes import owning
 from frit.numpy._host import on_host
+from frit.numpy._left_to_numpy import at_any_size, when_small
 from frit.numpy._registry import native
-from frit.numpy._shortcut import native_or_numpys
 
 _MODES = {0: "valid", 1: "same", 2: "full"}
 _MOST_TERMS = 1 << 22  # With no compiler, all the terms would be in memory at once.
@@ -75,13 +75,13 @@ def convolved(door: Door, a: Any, v: Any, mode: Any = "full", rounds_up: bool = 
     return (_through_spectra if is_long else _slid)(signal, taps[::-1], before, after)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def convolve(door: Door, a: Any, v: Any, mode: Any = "full") -> Any:
     a, v = (each if each.ndim else each[None] for each in map(door.array, (a, v)))
     return convolved(door, a, v, mode)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def correlate(door: Door, a: Any, v: Any, mode: Any = "valid") -> Any:
     a, v = door.array(a), door.array(v)
     return convolved(door, a, v.conj()[::-1] if v.ndim else v, mode, rounds_up=a.size < v.size)
@@ -140,7 +140,7 @@ def _squeezed(matrix: Any) -> Any:
     return owning(sliced(matrix, [0, 0])) if matrix.size == 1 else matrix
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def cov(
     door: Door,
     m: Any,
@@ -160,7 +160,7 @@ def cov(
     )
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def corrcoef(door: Door, x: Any, y: Any = None, rowvar: bool = True, *, dtype: Any = None) -> Any:
     c, xp = _covariances(door, x, y, rowvar, 1, None, None, dtype), lazy(door)
     deviations = xp.sqrt(diagonal(c).real)

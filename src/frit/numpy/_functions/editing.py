@@ -25,15 +25,15 @@ from frit.numpy._arguments import axis_of, bounded, flat, memory_order
 from frit.numpy._door import Door, Foreign, Unsupported, require_cast
 from frit.numpy._functions.selection import flatnonzero, take
 from frit.numpy._indexing import assignable
+from frit.numpy._left_to_numpy import at_any_size
 from frit.numpy._registry import native
-from frit.numpy._shortcut import native_or_numpys
 
 
 def _truths(door: Door, given: Any) -> Any:
     return ops.cast(door.convert(given), dtypes.bool_)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def compress(door: Door, condition: Any, a: Any, axis: Any = None, out: Any = None) -> Any:
     condition = _truths(door, condition)
     if condition.ndim != 1:
@@ -41,18 +41,18 @@ def compress(door: Door, condition: Any, a: Any, axis: Any = None, out: Any = No
     return take(door, door.convert(a), flatnonzero(door, condition), axis, out)
 
 
-@native_or_numpys("ndarray.compress")
+@native("ndarray.compress", left_to_numpy=at_any_size)
 def _compress_method(door: Door, self: Any, /, condition: Any, axis: Any = None, out: Any = None) -> Any:
     return compress(door, condition, self, axis, out)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def extract(door: Door, condition: Any, arr: Any) -> Any:
     condition, arr = flat(_truths(door, condition)), flat(door.convert(arr))
     return select(arr, [condition]) if condition.size == arr.size else compress(door, condition, arr)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def place(door: Door, arr: Any, mask: Any, vals: Any) -> None:
     if type(arr) is not door.cls:
         raise Foreign(f"argument 1 must be an array, not {type(arr).__name__}")
@@ -115,7 +115,7 @@ def _spliced(arr: Any, axis: int, start: int, stop: int, order: Any, *between: A
     return concatenate(pieces, axis, arr._form.dtype, order)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def delete(door: Door, arr: Any, obj: Any, axis: Any = None) -> Any:
     arr, axis, order = _along(door, arr, axis)
     extent = arr.shape[axis]
@@ -138,7 +138,7 @@ def delete(door: Door, arr: Any, obj: Any, axis: Any = None) -> Any:
     return ops.copy(kept, None, order) if isinstance(obj, slice) else kept
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def insert(door: Door, arr: Any, obj: Any, values: Any, axis: Any = None) -> Any:
     arr, axis, order = _along(door, arr, axis)
     extent, device = arr.shape[axis], arr._form.device

@@ -22,7 +22,8 @@ from frit._ops.sorting import argsort
 from frit._runtime.device import lock
 from frit.numpy._door import Door, Unsupported, dtype_of
 from frit.numpy._functions.shapes import owning
-from frit.numpy._shortcut import native_or_numpys
+from frit.numpy._left_to_numpy import at_any_size, unless
+from frit.numpy._registry import native
 
 
 def stacked(door: Door, a: Any, square: bool = False) -> Any:
@@ -64,7 +65,7 @@ def _require_factors(door: Door, a: Value, status: Value, complaint: str) -> Non
         require_success(door, operand(status).differs(0) & ~has_nan(a), complaint)
 
 
-@native_or_numpys("linalg.solve")
+@native("linalg.solve", left_to_numpy=at_any_size)
 def solve(door: Door, a: Any, b: Any) -> Any:
     dtype, a, b = inexact(door, stacked(door, a, square=True), door.array(b))
     if not b.ndim or b.shape[-2:][0] != a.shape[-1]:
@@ -74,7 +75,7 @@ def solve(door: Door, a: Any, b: Any) -> Any:
     return cast(x if b.ndim > 1 else owning(x[..., 0]), dtype)
 
 
-@native_or_numpys("linalg.inv")
+@native("linalg.inv", left_to_numpy=at_any_size)
 def inv(door: Door, a: Any) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     x, status = systems.inverse(a)
@@ -82,20 +83,20 @@ def inv(door: Door, a: Any) -> Any:
     return cast(x, dtype)
 
 
-@native_or_numpys("linalg.det")
+@native("linalg.det", left_to_numpy=at_any_size)
 def det(door: Door, a: Any) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     return door.result(cast(systems.determinant(a), dtype))
 
 
-@native_or_numpys("linalg.slogdet")
+@native("linalg.slogdet", left_to_numpy=at_any_size)
 def slogdet(door: Door, a: Any) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     sign, logarithm = systems.log_determinant(a)
     return SlogdetResult(door.result(cast(sign, dtype)), door.result(cast(logarithm, dtype.real)))
 
 
-@native_or_numpys("linalg.cholesky")
+@native("linalg.cholesky", left_to_numpy=at_any_size)
 def cholesky(door: Door, a: Any, /, *, upper: bool = False) -> Any:
     dtype, a = inexact(door, stacked(door, a, square=True))
     factor, status = triangular.cholesky(transposed(a) if upper else a)
@@ -103,7 +104,7 @@ def cholesky(door: Door, a: Any, /, *, upper: bool = False) -> Any:
     return cast(by_rows(transposed(factor)) if upper else factor, dtype)
 
 
-@native_or_numpys("linalg.qr")
+@native("linalg.qr", left_to_numpy=at_any_size)
 def qr(door: Door, a: Any, mode: str = "reduced") -> Any:
     if mode in ("f", "full", "e", "economic"):  # NumPy has deprecated these.
         raise Unsupported
@@ -128,12 +129,12 @@ def _hermitian(door: Door, a: Any, triangle: str, with_vectors: bool) -> tuple[A
     return cast(values, dtype.real), cast(vectors, dtype)
 
 
-@native_or_numpys("linalg.eigh")
+@native("linalg.eigh", left_to_numpy=at_any_size)
 def eigh(door: Door, a: Any, UPLO: str = "L") -> Any:
     return EighResult(*_hermitian(door, a, UPLO, with_vectors=True))
 
 
-@native_or_numpys("linalg.eigvalsh")
+@native("linalg.eigvalsh", left_to_numpy=at_any_size)
 def eigvalsh(door: Door, a: Any, UPLO: str = "L") -> Any:
     return _hermitian(door, a, UPLO, with_vectors=False)[0]
 
@@ -164,13 +165,13 @@ def _is_cupy(door: Door, *args: Any, **kwargs: Any) -> bool:
     return not door.is_numpy
 
 
-@native_or_numpys("linalg.eig", unless=_is_cupy)
+@native("linalg.eig", left_to_numpy=unless(_is_cupy))
 def eig(door: Door, a: Any) -> Any:
     """CuPy's results are always complex, which spares it a wait."""
     return EigResult(*general_eigen(door, a, True, door.is_numpy and _numpy_gives_real_eigenvalues()))
 
 
-@native_or_numpys("linalg.eigvals", unless=_is_cupy)
+@native("linalg.eigvals", left_to_numpy=unless(_is_cupy))
 def eigvals(door: Door, a: Any) -> Any:
     return general_eigen(door, a, False, door.is_numpy and _numpy_gives_real_eigenvalues())[0]
 
@@ -196,13 +197,13 @@ def singular(door: Door, a: Any, with_vectors: bool, complete: bool = False, her
     return results
 
 
-@native_or_numpys("linalg.svd")
+@native("linalg.svd", left_to_numpy=at_any_size)
 def svd(door: Door, a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Any:
     dtype, a = inexact(door, stacked(door, a))
     u, s, vh = singular(door, a, bool(compute_uv), bool(full_matrices), hermitian)
     return SVDResult(cast(u, dtype), cast(s, dtype.real), cast(vh, dtype)) if compute_uv else cast(s, dtype.real)
 
 
-@native_or_numpys("linalg.svdvals")
+@native("linalg.svdvals", left_to_numpy=at_any_size)
 def svdvals(door: Door, x: Any, /) -> Any:
     return svd(door, x, compute_uv=False)

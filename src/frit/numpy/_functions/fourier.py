@@ -14,8 +14,8 @@ from frit.numpy._door import Door, dtype_of
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.factorizations import complex_of
 from frit.numpy._functions.ranges import counting
+from frit.numpy._left_to_numpy import at_any_size
 from frit.numpy._registry import Function, native
-from frit.numpy._shortcut import native_or_numpys
 
 
 def _norm_of(norm: Any) -> str:
@@ -79,12 +79,13 @@ def _along_several(name: str, default_axes: Any) -> Function:
 
 
 for _name in ("fft", "ifft", "rfft", "irfft"):
-    native_or_numpys(f"fft.{_name}")(_along_one(_name))
+    native(f"fft.{_name}", left_to_numpy=at_any_size)(_along_one(_name))
     for _suffix in "2n":
-        native_or_numpys(f"fft.{_name}{_suffix}")(_along_several(_name, (-2, -1) if _suffix == "2" else None))
+        _axes = (-2, -1) if _suffix == "2" else None
+        native(f"fft.{_name}{_suffix}", left_to_numpy=at_any_size)(_along_several(_name, _axes))
 
 
-@native_or_numpys("fft.hfft")
+@native("fft.hfft", left_to_numpy=at_any_size)
 def hfft(door: Door, a: Any, n: Any = None, axis: Any = -1, norm: Any = None, out: Any = None) -> Any:
     signal = lazy(door).conjugate(door.array(a))
     return door.result(
@@ -92,7 +93,7 @@ def hfft(door: Door, a: Any, n: Any = None, axis: Any = -1, norm: Any = None, ou
     )
 
 
-@native_or_numpys("fft.ihfft")
+@native("fft.ihfft", left_to_numpy=at_any_size)
 def ihfft(door: Door, a: Any, n: Any = None, axis: Any = -1, norm: Any = None, out: Any = None) -> Any:
     spectrum = _transformed(door.array(a), "rfft", [axis], [n], fourier.OPPOSITE_NORMS[_norm_of(norm)])
     return door.result(lazy(door).conjugate(spectrum), out, "same_kind")
@@ -106,12 +107,12 @@ def _shifted(door: Door, x: Any, axes: Any, sign: int) -> Any:
     return roll(x, shifts)
 
 
-@native_or_numpys("fft.fftshift")
+@native("fft.fftshift", left_to_numpy=at_any_size)
 def fftshift(door: Door, x: Any, axes: Any = None) -> Any:
     return _shifted(door, x, axes, 1)
 
 
-@native_or_numpys("fft.ifftshift")
+@native("fft.ifftshift", left_to_numpy=at_any_size)
 def ifftshift(door: Door, x: Any, axes: Any = None) -> Any:
     return _shifted(door, x, axes, -1)
 

@@ -18,7 +18,8 @@ from frit._ops.reduce import reduce
 from frit.numpy._arguments import flat, inexact, zero_unless
 from frit.numpy._door import Door, Unsupported, promoted, require_cast, scalar_of
 from frit.numpy._functions.ranges import spread_along
-from frit.numpy._shortcut import native_or_numpys
+from frit.numpy._left_to_numpy import at_any_size
+from frit.numpy._registry import native
 
 _NOT_RISING = "`bins` must increase monotonically, when an array"
 _NO_RANGE = "the range of the data is not finite, or too narrow for that many bins"
@@ -90,13 +91,13 @@ def _widths(edges: Any) -> Operand:
     return (operand(edges[1:]) - edges[:-1]).to(dtypes.float64)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def histogram_bin_edges(door: Door, a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> Any:
     a, _ = _samples(door, a, weights)
     return _axis_for(door, a, bins, range, a._form.dtype).edges
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def histogram(door: Door, a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
     a, weights = _samples(door, a, weights)
     axis = _axis_for(door, a, bins, range, a._form.dtype)
@@ -124,7 +125,7 @@ def _columns(door: Door, sample: Any) -> list[Any]:
     return list(sample.T if is_table else sample) if sample.ndim == 2 else [flat(sample)]
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def histogramdd(
     door: Door, sample: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> Any:
@@ -157,7 +158,7 @@ def _has_dtype(limits: Any) -> bool:
     return limits is not None and any(getattr(limit, "dtype", numpy.dtype(int)).kind == "f" for limit in limits)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def histogram2d(
     door: Door, x: Any, y: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> Any:
@@ -169,7 +170,7 @@ def histogram2d(
     return totals, *edges
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def bincount(door: Door, x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
     x, minlength = door.array(x), index(minlength)
     if x.ndim != 1 or minlength < 0:

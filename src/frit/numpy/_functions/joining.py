@@ -23,6 +23,7 @@ from frit.numpy._arguments import along_axis, axis_of, flat, shape_of
 from frit.numpy._door import PYTHON_NUMBERS, Door, dtype_of, promoted, require_cast, scalar_of
 from frit.numpy._functions.creation import converted, zeros
 from frit.numpy._functions.shapes import owning
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import native
 
 
@@ -115,7 +116,7 @@ def _depth(blocks: Any) -> int:
     return depths.pop() + 1
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def block(door: Door, arrays: Any) -> Any:
     def rank_of(blocks: Any) -> int:
         return max(map(rank_of, blocks)) if type(blocks) is list else door.convert(blocks).ndim
@@ -167,7 +168,7 @@ def cycled(door: Door, values: Any, count: int) -> Any:
     return (values if values.size >= count else tile(door, values, -(-count // values.size)))[:count]
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def resize(door: Door, a: Any, new_shape: Any) -> Any:
     a, shape = door.convert(a), shape_of(new_shape)
     return reshape(cycled(door, ops.copy(a), prod(shape)), shape) if a.size else zeros(door, shape, a.dtype)

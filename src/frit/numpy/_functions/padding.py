@@ -22,6 +22,7 @@ from frit.numpy._functions.creation import converted
 from frit.numpy._functions.ranges import linspace
 from frit.numpy._host import arrays_among, by_numpy, on_host
 from frit.numpy._indexing import assignable
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import NATIVE, native
 
 Pairs = Sequence[tuple[int, ...]]
@@ -137,7 +138,7 @@ def _by_function(door: Door, a: Any, pairs: Pairs, function: Callable[..., Any],
     return result
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def pad(door: Door, array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> Any:
     a = door.convert(array)
     pairs = _widths(pad_width, a)

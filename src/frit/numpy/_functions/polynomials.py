@@ -23,8 +23,8 @@ from frit.numpy._functions.factorizations import general_eigen, inv
 from frit.numpy._functions.progressions import vander
 from frit.numpy._functions.ranges import eye
 from frit.numpy._functions.solving import lstsq
+from frit.numpy._left_to_numpy import at_any_size, when_small
 from frit.numpy._registry import native
-from frit.numpy._shortcut import native_or_numpys
 from frit.numpy._tracking import holds_tracked
 
 
@@ -68,7 +68,7 @@ def horner(door: Door, terms: Any, x: Any, total: Any) -> Any:
     return total
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def polyval(door: Door, p: Any, x: Any) -> Any:
     if isinstance(x, Polynomial):
         total, terms = x * 0, coefficients(door, p)
@@ -98,22 +98,22 @@ def _aligned(door: Door, ufunc: str, a1: Any, a2: Any) -> Any:
     return _like(getattr(lazy(door), ufunc)(*pair), a1, a2)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def polyadd(door: Door, a1: Any, a2: Any) -> Any:
     return _aligned(door, "add", a1, a2)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def polysub(door: Door, a1: Any, a2: Any) -> Any:
     return _aligned(door, "subtract", a1, a2)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def polymul(door: Door, a1: Any, a2: Any) -> Any:
     return _like(convolved(door, *(without_leading_zeros(coefficients(door, each)) for each in (a1, a2))), a1, a2)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def poly(door: Door, seq_of_zeros: Any) -> Any:
     zeros, xp = coefficients(door, seq_of_zeros), lazy(door)
     if zeros.ndim == 2 and zeros.shape[0] == zeros.shape[1] != 0:
@@ -134,7 +134,7 @@ def poly(door: Door, seq_of_zeros: Any) -> Any:
     return copy(parts(found)[0]) if (numpy.sort(known) == numpy.sort(known.conj())).all() else found
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def roots(door: Door, p: Any) -> Any:
     p = coefficients(door, p)
     if p.ndim != 1:
@@ -151,7 +151,7 @@ def roots(door: Door, p: Any) -> Any:
     return padded(general_eigen(door, companion, False, may_be_real=True)[0], ((0, p.size - 1 - last),), 0, False)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def polyfit(
     door: Door, x: Any, y: Any, deg: Any, rcond: Any = None, full: bool = False, w: Any = None, cov: Any = False
 ) -> Any:

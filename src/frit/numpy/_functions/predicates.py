@@ -14,6 +14,7 @@ from frit.numpy._door import Door, Foreign, scalar_of
 from frit.numpy._elementwise import elementwise, lazy
 from frit.numpy._functions.arithmetic import array_equal
 from frit.numpy._functions.creation import asarray, zeros
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import Function, native
 
 
@@ -52,7 +53,7 @@ def isreal(door: Door, x: Any) -> Any:
     return door.result(lazy(door).equal(x.imag, 0))
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def real_if_close(door: Door, a: Any, tol: Any = 100) -> Any:
     """The result's dtype depends on the data, so it waits for them."""
     a, xp = door.convert(a), lazy(door)
@@ -62,7 +63,7 @@ def real_if_close(door: Door, a: Any, tol: Any = 100) -> Any:
     return a.real if holds_everywhere(xp.less(xp.absolute(a.imag), bound)) else a
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def asarray_chkfinite(door: Door, a: Any, dtype: Any = None, order: Any = None) -> Any:
     a = door.convert(asarray(door, a, dtype, order))
     if a._form.dtype.kind in "fc" and not holds_everywhere(lazy(door).isfinite(a)):
@@ -70,7 +71,7 @@ def asarray_chkfinite(door: Door, a: Any, dtype: Any = None, order: Any = None) 
     return a
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def array_equiv(door: Door, a1: Any, a2: Any) -> Any:
     try:
         a, b = door.convert(a1), door.convert(a2)

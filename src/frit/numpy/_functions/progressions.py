@@ -18,10 +18,11 @@ from frit.numpy._functions.creation import ones
 from frit.numpy._functions.joining import with_rank
 from frit.numpy._functions.predicates import holds_everywhere
 from frit.numpy._functions.ranges import counting, linspace, spread_along
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import native
 
 
-@native(always=True, many_steps=True)
+@native(always=True, left_to_numpy=when_small)
 def logspace(
     door: Door,
     start: Any,
@@ -40,7 +41,7 @@ def logspace(
     return powers if dtype is None else ops.cast(powers, dtype_of(dtype))
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def geomspace(
     door: Door, start: Any, stop: Any, num: Any = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0
 ) -> Any:
@@ -61,7 +62,7 @@ def geomspace(
     return rearranged(values, numpy.moveaxis, 0, axis) if axis else values
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def vander(door: Door, x: Any, N: Any = None, increasing: bool = False) -> Any:
     x = door.convert(x)
     if x.ndim != 1:

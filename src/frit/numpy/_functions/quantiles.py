@@ -22,8 +22,8 @@ from frit.numpy._arguments import inexact, zero_unless
 from frit.numpy._door import Door, dtype_of
 from frit.numpy._functions.reductions import is_set
 from frit.numpy._functions.statistics import aligned_weights
-from frit.numpy._registry import Function
-from frit.numpy._shortcut import native_or_numpys
+from frit.numpy._left_to_numpy import at_any_size
+from frit.numpy._registry import Function, native
 
 
 def _axes(a: Any, axis: Any) -> Sequence[int]:
@@ -128,7 +128,7 @@ def _quantile(name: str) -> Function:
     return quantile
 
 
-native_or_numpys("median")(_median(skips_nan=False))
-native_or_numpys("nanmedian")(_median(skips_nan=True))
+native("median", left_to_numpy=at_any_size)(_median(skips_nan=False))
+native("nanmedian", left_to_numpy=at_any_size)(_median(skips_nan=True))
 for _name in ("quantile", "percentile", "nanquantile", "nanpercentile"):
-    native_or_numpys(_name)(_quantile(_name))
+    native(_name, left_to_numpy=at_any_size)(_quantile(_name))

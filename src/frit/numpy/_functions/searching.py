@@ -14,7 +14,8 @@ from frit._ops.operand import Operand, as_class, operand
 from frit._ops.parts import from_parts, parts
 from frit.numpy._arguments import bounded, zero_unless
 from frit.numpy._door import Door, dtype_of, require_cast
-from frit.numpy._shortcut import native_or_numpys
+from frit.numpy._left_to_numpy import at_any_size
+from frit.numpy._registry import native
 
 
 def _vector(door: Door, given: Any, name: str) -> Any:
@@ -33,8 +34,7 @@ def _bad_sorter(*_: int) -> Exception:
     return ValueError("Sorter index out of range.")
 
 
-@native_or_numpys()
-@native_or_numpys("ndarray.searchsorted")
+@native(method=True, left_to_numpy=at_any_size)
 def searchsorted(door: Door, a: Any, v: Any, side: Any = "left", sorter: Any = None) -> Any:
     if side not in ("left", "right"):
         numpy.empty(0).searchsorted(0, side)
@@ -50,7 +50,7 @@ def searchsorted(door: Door, a: Any, v: Any, side: Any = "left", sorter: Any = N
     return door.result(sorting.insertion_points(ops.cast(a, dtype), ops.cast(v, dtype), side == "right"))
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def digitize(door: Door, x: Any, bins: Any, right: bool = False) -> Any:
     x, bins = door.convert(x), door.convert(bins)
     if "c" in (x._form.dtype.kind, bins._form.dtype.kind):
@@ -87,7 +87,7 @@ def _wrapped(points: Any, period: Any) -> Any:
     return ops.compute_in(dtypes.float64, "remainder", points, period)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def interp(door: Door, x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> Any:
     x, xp, fp = door.convert(x), _vector(door, xp, "xp"), _vector(door, fp, "fp")
     dtype = dtypes.complex128 if fp._form.dtype.kind == "c" else dtypes.float64

@@ -13,6 +13,7 @@ from frit.numpy._door import Door, Unsupported, promoted
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.polynomials import coefficients, horner, nonzero_places
 from frit.numpy._functions.ranges import eye
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import native
 
 
@@ -30,7 +31,7 @@ def _points(door: Door, x: Any) -> Any:
     return door.convert(x) if isinstance(x, list | tuple) else door.operand(x)
 
 
-@native("polynomial.polynomial.polyval", many_steps=True)
+@native("polynomial.polynomial.polyval", left_to_numpy=when_small)
 def polyval(door: Door, x: Any, c: Any, tensor: bool = True) -> Any:
     if callable(x):  # another polynomial
         raise Unsupported
@@ -40,7 +41,7 @@ def polyval(door: Door, x: Any, c: Any, tensor: bool = True) -> Any:
     return door.result(horner(door, c[1:], x, xp.add(c[0, ...], zero)))
 
 
-@native("polynomial.polynomial.polyvalfromroots", many_steps=True)
+@native("polynomial.polynomial.polyvalfromroots", left_to_numpy=when_small)
 def polyvalfromroots(door: Door, x: Any, r: Any, tensor: bool = True) -> Any:
     x, r = _points(door, x), _inexact(door, r)
     if not tensor and isinstance(x, door.cls) and x.ndim >= r.ndim:
@@ -49,7 +50,7 @@ def polyvalfromroots(door: Door, x: Any, r: Any, tensor: bool = True) -> Any:
     return door.result(reduce("multiply", gaps, [0], gaps._form.dtype))
 
 
-@native("polynomial.polynomial.polyvander", many_steps=True)
+@native("polynomial.polynomial.polyvander", left_to_numpy=when_small)
 def polyvander(door: Door, x: Any, deg: Any) -> Any:
     if index(deg) < 0:
         raise ValueError("deg must be non-negative")
@@ -71,7 +72,7 @@ def trimseq(door: Door, seq: Any) -> Any:
     return seq if end >= seq.size else seq[:end]
 
 
-@native("polynomial.polyutils.as_series", many_steps=True)
+@native("polynomial.polyutils.as_series", left_to_numpy=when_small)
 def as_series(door: Door, alist: Any, trim: bool = True) -> Any:
     given = [alist[place, ...] for place in range(len(alist))] if type(alist) is door.cls else alist
     series = [coefficients(door, each) for each in given]
@@ -83,7 +84,7 @@ def as_series(door: Door, alist: Any, trim: bool = True) -> Any:
     return [copy(each, promoted(*series)) for each in series]
 
 
-@native("polynomial.polyutils.trimcoef", many_steps=True)
+@native("polynomial.polyutils.trimcoef", left_to_numpy=when_small)
 def trimcoef(door: Door, c: Any, tol: Any = 0) -> Any:
     if tol < 0:
         raise ValueError("tol must be non-negative")
@@ -92,7 +93,7 @@ def trimcoef(door: Door, c: Any, tol: Any = 0) -> Any:
     return copy(c[: int(places[-1]) + 1]) if places.size else xp.multiply(c[:1], 0)
 
 
-@native("polynomial.polynomial.polycompanion", many_steps=True)
+@native("polynomial.polynomial.polycompanion", left_to_numpy=when_small)
 def polycompanion(door: Door, c: Any) -> Any:
     (c,), xp = as_series(door, [c]), lazy(door)
     if c.size < 2:

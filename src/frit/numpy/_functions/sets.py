@@ -17,7 +17,8 @@ from frit._ops.operand import as_class, operand
 from frit._ops.views import permute
 from frit.numpy._arguments import axis_of, flat
 from frit.numpy._door import Door, promoted
-from frit.numpy._shortcut import native_or_numpys
+from frit.numpy._left_to_numpy import at_any_size, unless
+from frit.numpy._registry import native
 
 
 def _outruns_hashing(door: Door, *args: Any, **kwargs: Any) -> bool:
@@ -26,7 +27,7 @@ def _outruns_hashing(door: Door, *args: Any, **kwargs: Any) -> bool:
     return is_plain and args[0]._form.dtype.is_integer and not is_handy(args[0])
 
 
-@native_or_numpys(unless=_outruns_hashing)
+@native(left_to_numpy=unless(_outruns_hashing))
 def unique(
     door: Door,
     ar: Any,
@@ -55,22 +56,22 @@ def unique(
     return (values, *extras) if extras else values
 
 
-@native_or_numpys(unless=lambda door, *args, **kwargs: not door.is_numpy)  # CuPy's come sorted.
+@native(left_to_numpy=unless(lambda door, *args, **kwargs: not door.is_numpy))  # CuPy's come sorted.
 def unique_values(door: Door, x: Any) -> Any:
     return unique(door, x, equal_nan=False)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def unique_counts(door: Door, x: Any) -> Any:
     return UniqueCountsResult(*unique(door, x, return_counts=True, equal_nan=False))
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def unique_inverse(door: Door, x: Any) -> Any:
     return UniqueInverseResult(*unique(door, x, return_inverse=True, equal_nan=False))
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def unique_all(door: Door, x: Any) -> Any:
     return UniqueAllResult(*unique(door, x, True, True, True, equal_nan=False))
 
@@ -80,7 +81,7 @@ def _comparable(door: Door, *arrays: Any) -> list[Any]:
     return [ops.cast(array, promoted(*converted)) for array in converted]
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def isin(
     door: Door, element: Any, test_elements: Any, assume_unique: bool = False, invert: bool = False, *, kind: Any = None
 ) -> Any:
@@ -105,12 +106,12 @@ def _as_set(door: Door, array: Any, assume_unique: bool) -> Any:
     return flat(door.convert(array)) if assume_unique else unique(door, array)
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def union1d(door: Door, ar1: Any, ar2: Any) -> Any:
     return unique(door, _joined(flat(door.convert(ar1)), flat(door.convert(ar2))))
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def intersect1d(door: Door, ar1: Any, ar2: Any, assume_unique: bool = False, return_indices: bool = False) -> Any:
     first, second = map(flat, _comparable(door, ar1, ar2))
     if not first.size or not second.size:
@@ -124,13 +125,13 @@ def intersect1d(door: Door, ar1: Any, ar2: Any, assume_unique: bool = False, ret
     return tuple(select(each, [is_shared]) for each in (values, in_first, take_slices(in_second, 0, places)))
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def setdiff1d(door: Door, ar1: Any, ar2: Any, assume_unique: bool = False) -> Any:
     values = _as_set(door, ar1, assume_unique)
     return select(values, [isin(door, values, ar2, invert=True)])
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def setxor1d(door: Door, ar1: Any, ar2: Any, assume_unique: bool = False) -> Any:
     runs = Runs(sorting.sort(_joined(_as_set(door, ar1, assume_unique), _as_set(door, ar2, assume_unique))))
     is_alone = operand(runs.counts()).equals(1)

@@ -22,8 +22,8 @@ from frit.numpy._door import Door, scalar_of
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.factorizations import inexact, inv, singular, solve, stacked
 from frit.numpy._functions.norms import greatest, norm_of
+from frit.numpy._left_to_numpy import at_any_size, when_small
 from frit.numpy._registry import native
-from frit.numpy._shortcut import native_or_numpys
 
 
 def _per_matrix(door: Door, tolerance: Any) -> Any:
@@ -39,7 +39,7 @@ def _rounding_error(dtype: Any, shape: tuple[int, ...]) -> float:
     return max(shape[-2:]) * float(numpy.finfo(dtype.numpy).eps)
 
 
-@native_or_numpys("linalg.pinv")
+@native("linalg.pinv", left_to_numpy=at_any_size)
 def pinv(door: Door, a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ABSENT) -> Any:
     a = stacked(door, a)
     if rcond is not None and rtol is not ABSENT:
@@ -54,7 +54,7 @@ def pinv(door: Door, a: Any, rcond: Any = None, hermitian: bool = False, *, rtol
     return cast(as_class(door.cls, chained(adjoint(vh), scaled)), dtype)
 
 
-@native_or_numpys("linalg.matrix_rank")
+@native("linalg.matrix_rank", left_to_numpy=at_any_size)
 def matrix_rank(door: Door, A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any = None) -> Any:
     if tol is not None and rtol is not None:
         raise ValueError("`tol` and `rtol` can't be both set.")
@@ -69,7 +69,7 @@ def matrix_rank(door: Door, A: Any, tol: Any = None, hermitian: bool = False, *,
     return door.result(reduce("add", kept, [kept.ndim - 1], dtypes.int64))
 
 
-@native_or_numpys("linalg.lstsq")
+@native("linalg.lstsq", left_to_numpy=at_any_size)
 def lstsq(door: Door, a: Any, b: Any, rcond: Any = None) -> Any:
     """The shape of the residuals depends on the rank, so for a tall matrix it waits."""
     a, b = door.array(a), door.array(b)
@@ -93,7 +93,7 @@ def lstsq(door: Door, a: Any, b: Any, rcond: Any = None) -> Any:
     return x, cast(residuals, dtype.real), door.result(rank), cast(s, dtype.real)
 
 
-@native_or_numpys("linalg.cond")
+@native("linalg.cond", left_to_numpy=at_any_size)
 def cond(door: Door, x: Any, p: Any = None) -> Any:
     x = door.array(x)
     if not x.size and not prod(x.shape[-2:]):
@@ -113,7 +113,7 @@ def cond(door: Door, x: Any, p: Any = None) -> Any:
     return door.result(as_class(door.cls, where(is_singular, numpy.inf, ratio, dtype.real)))
 
 
-@native("linalg.matrix_power", many_steps=True)
+@native("linalg.matrix_power", left_to_numpy=when_small)
 def matrix_power(door: Door, a: Any, n: Any) -> Any:
     a = stacked(door, a, square=True)
     try:

@@ -12,7 +12,8 @@ from frit._ops import sorting
 from frit._ops.views import permute
 from frit.numpy._arguments import along_axis, axis_of, flat
 from frit.numpy._door import Door
-from frit.numpy._shortcut import native_or_numpys
+from frit.numpy._left_to_numpy import at_any_size, unless
+from frit.numpy._registry import native
 
 
 def _as_rows(a: Any, axis: int) -> Any:
@@ -38,7 +39,7 @@ def _descends(door: Door, *args: Any, **kwargs: Any) -> bool:
     return "descending" in kwargs
 
 
-@native_or_numpys(unless=_descends)
+@native(left_to_numpy=unless(_descends))
 def sort(
     door: Door,
     a: Any,
@@ -58,7 +59,7 @@ def sort(
     return _put_back(rows, axis, a._form.memory_order())
 
 
-@native_or_numpys("ndarray.sort", unless=_descends)
+@native("ndarray.sort", left_to_numpy=unless(_descends))
 def _sort_in_place(door: Door, self: Any, /, axis: Any = -1, *args: Any, **kwargs: Any) -> None:
     require_writable(self)
     ops.assign(self, sort(door, self, axis_of(axis, self), *args, **kwargs))
@@ -68,8 +69,7 @@ def _is_always_stable(door: Door, *args: Any, **kwargs: Any) -> bool:
     return not door.is_numpy or "descending" in kwargs
 
 
-@native_or_numpys(unless=_is_always_stable)
-@native_or_numpys("ndarray.argsort", unless=_is_always_stable)
+@native(method=True, left_to_numpy=unless(_is_always_stable))
 def argsort(
     door: Door,
     a: Any,
@@ -85,7 +85,7 @@ def argsort(
     return _put_back(sorting.argsort(_as_rows(_reversed(a) if descending else a, axis)), axis, range(a.ndim))
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def lexsort(door: Door, keys: Any, axis: Any = -1) -> Any:
     keys = list(map(door.convert, keys))
     if not keys:
@@ -98,7 +98,7 @@ def lexsort(door: Door, keys: Any, axis: Any = -1) -> Any:
     return _put_back(order, axis, range(len(shape))) if shape else door.result(order.reshape(()))
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def sort_complex(door: Door, a: Any) -> Any:
     ordered = sort(door, a)
     dtype = ordered._form.dtype
@@ -118,14 +118,14 @@ def _check_partition(a: Any, kth: Any, axis: Any, kind: Any, order: Any) -> None
         raise ValueError(f"kth(={kth}) out of bounds ({extent})")
 
 
-@native_or_numpys()
+@native(left_to_numpy=at_any_size)
 def partition(door: Door, a: Any, kth: Any, axis: Any = -1, kind: Any = "introselect", order: Any = None) -> Any:
     a = door.convert(a)
     _check_partition(a, kth, axis, kind, order)
     return sort(door, a, axis)
 
 
-@native_or_numpys("ndarray.partition")
+@native("ndarray.partition", left_to_numpy=at_any_size)
 def _partition_in_place(
     door: Door, self: Any, /, kth: Any, axis: Any = -1, kind: Any = "introselect", order: Any = None
 ) -> None:
@@ -133,8 +133,7 @@ def _partition_in_place(
     _sort_in_place(door, self, axis)
 
 
-@native_or_numpys()
-@native_or_numpys("ndarray.argpartition")
+@native(method=True, left_to_numpy=at_any_size)
 def argpartition(door: Door, a: Any, kth: Any, axis: Any = -1, kind: Any = "introselect", order: Any = None) -> Any:
     a = door.convert(a)
     _check_partition(a, kth, axis, kind, order)

@@ -13,6 +13,7 @@ from frit.numpy._arguments import inexact
 from frit.numpy._door import Door
 from frit.numpy._functions.creation import ones
 from frit.numpy._functions.ranges import counting
+from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import Function, native
 
 
@@ -36,17 +37,17 @@ _FORMULAS: dict[str, Callable[[Operand], Operand]] = {
     "hanning": lambda x: 0.5 + 0.5 * (pi * x).call("cos"),
 }
 for _name, _formula in _FORMULAS.items():
-    native(_name, always=True, many_steps=True)(_fixed(_formula))
+    native(_name, always=True, left_to_numpy=when_small)(_fixed(_formula))
 
 
-@native(always=True, many_steps=True)
+@native(always=True, left_to_numpy=when_small)
 def kaiser(door: Door, M: Any, beta: Any) -> Any:
     height = operand(door.convert(beta)).to(dtypes.float64)
     peak = float(numpy.i0(float(beta))) if isinstance(beta, int | float) else height.call(I0)
     return _window(door, M, lambda x: (height * (1 - x * x).call("sqrt")).call(I0) / peak)
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def i0(door: Door, x: Any) -> Any:
     x = door.convert(x)
     if x._form.dtype.kind == "c":
@@ -54,7 +55,7 @@ def i0(door: Door, x: Any) -> Any:
     return as_class(door.cls, operand(x).to(inexact(x)).call(I0).to(inexact(x)))
 
 
-@native(many_steps=True)
+@native(left_to_numpy=when_small)
 def sinc(door: Door, x: Any) -> Any:
     x = door.convert(x)
     angle = operand(x).to(inexact(x)) * pi
