@@ -57,6 +57,11 @@ def run_checks(namespace, backend="gloo"):
     """In each rank. The first failure ends the job, since the ranks may be out of step after it."""
     import torch.distributed as dist
 
+    if os.getenv("CHECKS_NCCL") == "card":  # NCCL refuses two ranks on one card, unless it takes them for two machines.
+        host = f"rank{os.environ['RANK']}"
+        os.environ.update(NCCL_HOSTID=host, NCCL_SOCKET_IFNAME="lo", NCCL_NET="Socket", NCCL_IB_DISABLE="1")
+    elif os.getenv("CHECKS_NCCL"):
+        import fake_cards  # noqa: F401
     dist.init_process_group(os.getenv("CHECKS_BACKEND", backend))
     report, passed = Path(os.environ["CHECKS_FOLDER"], str(dist.get_rank())), []
     for name, check in list(namespace.items()):

@@ -233,13 +233,13 @@ def check_work_is_not_lost_with_its_handle():
 
 
 def check_work_that_nobody_waits_for_does_not_pile_up():
-    from frit._ops import collectives
+    from frit._ops import in_flight
 
     for _ in range(2):
-        works = [dist.all_reduce(blank(1), async_op=True) for _ in range(collectives.LONGEST_QUEUE)]
+        works = [dist.all_reduce(blank(1), async_op=True) for _ in range(in_flight.LONGEST_QUEUE)]
         for work in works:
             work._transfer.request.wait()
-    assert len(collectives.unfinished) == collectives.LONGEST_QUEUE
+    assert len(in_flight.unfinished) == in_flight.LONGEST_QUEUE
     dist.barrier()
 
 
@@ -322,9 +322,4 @@ def check_queued_work_sees_earlier_kernels_and_keeps_its_memory():
 
 
 if __name__ == "__main__":
-    if os.getenv("CHECKS_NCCL") == "card":
-        # NCCL refuses two ranks on one card, unless it takes them for two machines.
-        os.environ.update(NCCL_HOSTID=f"rank{RANK}", NCCL_SOCKET_IFNAME="lo", NCCL_NET="Socket", NCCL_IB_DISABLE="1")
-    elif not ON_MPI:
-        import fake_cards  # noqa: F401
     run_checks(globals())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from unittest import mock
 
 import pytest
+from ranks import run_checks
 from twins import (
     ROWS,
     Mixed,
@@ -17,7 +18,6 @@ from twins import (
     device,
     gradients,
     loss_of,
-    main,
     mlp,
     own,
     sgd,
@@ -409,4 +409,4 @@ def check_a_steady_step_is_replayed_with_no_new_plan():
 
 
 if __name__ == "__main__":
-    main(globals())
+    run_checks(globals())

@@ -6,10 +6,10 @@ import sys
 import time
 from types import SimpleNamespace
 
-from frit._ops import collectives
+from frit._ops import in_flight
 from frit._runtime.collectives import group, nccl, nccl_library
 from frit._runtime.devices import get_device, stand_in_device
-from frit.torch.distributed import _groups
+from frit.torch.distributed import _lifetime
 
 library = ctypes.CDLL(os.environ["FRIT_NCCL_PATH"])
 library.fake_stream.restype = ctypes.c_void_p
@@ -40,10 +40,10 @@ class Stream:
 
 sys.modules["mpi4py"] = None
 nccl.side_stream = Stream
-group.is_in_process = collectives.is_in_process = lambda device: device is get_device("cpu")
+group.is_in_process = in_flight.is_in_process = lambda device: device is get_device("cpu")
 group._kind = lambda device: "cuda"
-_groups.card_kind = lambda: "cuda"
-_groups._own_card = lambda *_: stand_in_device()
+_lifetime.card_kind = lambda: "cuda"
+_lifetime._own_card = lambda *_: stand_in_device()
 if os.environ["CHECKS_NCCL"] == "ctypes":
     sys.modules["nccl"] = None
     nccl_library._has_bindings = lambda: False

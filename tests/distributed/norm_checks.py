@@ -3,7 +3,8 @@
 from copy import deepcopy
 
 import pytest
-from twins import assert_close, assert_matches, batch, device, main, own, sgd, train, train_alone
+from ranks import run_checks
+from twins import assert_close, assert_matches, batch, device, own, sgd, train, train_alone
 
 import frit.torch.distributed as dist
 from frit import apex, torch
@@ -95,4 +96,4 @@ def check_apexs_channels_last_residual_and_relu():
 
 
 if __name__ == "__main__":
-    main(globals())
+    run_checks(globals())

@@ -4,6 +4,7 @@ import io
 from contextlib import nullcontext
 
 import pytest
+from ranks import run_checks
 from twins import (
     ROWS,
     Mixed,
@@ -14,7 +15,6 @@ from twins import (
     batch,
     device,
     loss_of,
-    main,
     mlp,
     own,
     poisoned,
@@ -285,4 +285,4 @@ def check_a_steady_sharded_step_makes_no_plan():
 
 
 if __name__ == "__main__":
-    main(globals())
+    run_checks(globals())

@@ -1,10 +1,7 @@
 """What the checks of data parallel training share. Each rank also trains a twin alone, on the batch of all ranks."""
 
-import os
 from copy import deepcopy
 from unittest import mock
-
-from ranks import run_checks
 
 import frit.torch.distributed as dist
 from frit import torch
@@ -13,15 +10,6 @@ from frit.torch import nn
 
 ROWS = 3  # of each rank's batch
 torch.backends.cudnn.allow_tf32 = False
-
-
-def main(checks):
-    if os.getenv("CHECKS_NCCL") == "card":  # NCCL refuses two ranks on one card, unless it takes them for two machines.
-        host = f"rank{os.environ['RANK']}"
-        os.environ.update(NCCL_HOSTID=host, NCCL_SOCKET_IFNAME="lo", NCCL_NET="Socket", NCCL_IB_DISABLE="1")
-    elif os.getenv("CHECKS_NCCL"):
-        import fake_cards  # noqa: F401
-    run_checks(checks)
 
 
 def device():

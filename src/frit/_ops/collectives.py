@@ -1,34 +1,22 @@
-"""Collectives on values. Each is issued at the call, and gives a `Transfer`.
+"""Collectives on values. Each is issued at the call, and gives a `Transfer`."""
 
-The engine reads a node, which nothing can change while it is held, and fills a new buffer. That becomes the target's
-contents when the transfer is finished, so the program may do anything with its values in between.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
-from frit._graph.evaluate import buffer_of
-from frit._graph.record import allocate
 from frit._graph.value import Value, alias, view
-from frit._graph.write import require_writable, write
 from frit._ops.elementwise import cast, compute_in, copy, full
-from frit._ops.transfer import moved
+from frit._ops.in_flight import Transfer, memory_of
 from frit._primitives.form import form_of
-from frit._runtime.collectives.communicator import Communicator, Message, Request
-from frit._runtime.collectives.group import Group, Ways, is_in_process
-from frit._runtime.device import Buffer, Device, lock
-from frit._runtime.devices import get_device
+from frit._runtime.collectives.communicator import Message
+from frit._runtime.collectives.group import Group
+from frit._runtime.device import Device
 
 Letter = tuple[int, Value, int]  # a peer, what is sent or received, and a tag
 
-LONGEST_QUEUE = 128
 _ON_TRUTHS = {"add": "maximum", "multiply": "minimum", "bitwise_or": "maximum", "bitwise_and": "minimum"}
-
-unfinished: "list[Transfer]" = []  # oldest first
-_abandoned: "list[Transfer]" = []  # An engine may yet write to their memory.
 
 
 def _flat(value: Value, dtype: DType | None = None) -> Value:
@@ -43,102 +31,6 @@ def _piece(flat: Value, start: int, count: int) -> Value:
 
 def _seen_as(flat: Value, dtype: DType) -> Value:
     return view(flat, form_of(flat._form.device, dtype, (flat._form.nbytes // dtype.itemsize,)))
-
-
-def _on(value: Value, device: Device) -> Value:
-    return value if value._form.device is device else moved(value, device)
-
-
-def _memory(flat: Value) -> Buffer:
-    """Of a whole node, which the caller holds."""
-    return buffer_of(flat)[0]
-
-
-class Transfer:
-    """`communicator` is None for a rank on its own. `thens` are called once the results are in place."""
-
-    def __init__(self, group: Group, what: str, device: Device, peer: int | None = None) -> None:
-        self.group, self.what, self.home = group, what, device
-        self.communicator: Communicator | None = group.communicator(device, peer)
-        self.thens: list[Callable[[], object]] = []
-        self.request, self.is_collective, self.is_finished = Request(), True, False
-        self.holds_host = False  # whether finishing waits for a card too
-        self.is_owed = True  # whether another rank depends on it, as none does on a receive
-        self._held: list[Value] = []
-        self._deliveries: list[tuple[Value, Callable[[], Value]]] = []
-        self._device = device
-        if self.communicator is not None:
-            in_process = device if is_in_process(device) else get_device("cpu")
-            self._device = self.communicator.device or in_process
-
-    def source(self, flat: Value) -> Buffer:
-        """Keeps what `_flat` gave where the engine can read it."""
-        self._held.append(_on(flat, self._device))
-        return _memory(self._held[-1])
-
-    def room(self, dtype: DType, count: int) -> Value:
-        self._held.append(allocate(Value, form_of(self._device, dtype, (count,))))
-        return self._held[-1]
-
-    def deliver(self, target: Value, contents: Callable[[], Value]) -> None:
-        """`contents` gives the flat result, and is called only when the engine is done."""
-        require_writable(target)
-        self._deliveries.append((alias(Value, target), contents))
-
-    def start(self, issue: Callable[..., Request] | None, *arguments: object, ways: Ways | None = None) -> "Transfer":
-        with lock:
-            call = Request if issue is None else partial(issue, *arguments)
-            self.request = self.group.issue(self.communicator, call, self.what, ways)
-            self.is_collective = ways is None
-            unfinished.append(self)
-        return self
-
-    def detach(self) -> None:
-        """Lets it go on while the program does. Those that nobody has waited for are not left to pile up."""
-        self.group.world.monitor.add(self.request)
-        for transfer in unfinished[:-LONGEST_QUEUE]:
-            if not transfer.request.is_done():
-                break
-            if not transfer.thens:  # Those must come at the same point on every rank.
-                transfer.finish()
-
-    def finish(self) -> None:
-        """Later operations see the results. On a card the host does not wait."""
-        if self.is_finished:
-            return
-        if self.holds_host:
-            self.request.wait()
-        self.request.join()
-        with lock:
-            if self.is_finished:
-                return
-            self.is_finished = True
-            (unfinished if self in unfinished else _abandoned).remove(self)
-            deliveries, self._deliveries, self._held = self._deliveries, [], []
-            for target, contents in deliveries:
-                form, flat = target._form, contents()
-                result = view(flat := _on(flat, form.device), flat._form.viewed(form.shape))
-                write(target, result, result._form)
-        while self.thens:
-            self.thens.pop(0)()
-
-    def finish_in_order(self) -> None:
-        """As in a queue, the group's earlier collectives are over when this one is."""
-        if not self.request.blocks_host:
-            self.group.world.monitor.add(self.request)
-        if self.is_collective:
-            finish_all(lambda other: other.group is self.group and other.is_collective)
-        self.finish()
-
-
-def finish_all(is_wanted: Callable[[Transfer], bool]) -> None:
-    for transfer in list(filter(is_wanted, unfinished)):
-        transfer.finish()
-
-
-def abandon_all() -> None:
-    _abandoned.extend(unfinished)
-    unfinished.clear()
 
 
 def _mean(total: Value, count: int) -> Value:
@@ -179,7 +71,7 @@ def _reduce(
     result = transfer.room(working, 0 if target is None else flat._form.size // (size if scatters else 1))
     if target is not None:
         transfer.deliver(target, lambda: _seen_as(cast(_mean(result, size) if divides else result, plain), dtype))
-    arguments = transfer.source(flat), _memory(result), working, "add" if divides else reduction
+    arguments = transfer.source(flat), memory_of(result), working, "add" if divides else reduction
     return (
         transfer.start(engine.reduce_scatter, *arguments)
         if scatters
@@ -205,7 +97,7 @@ def broadcast(group: Group, value: Value, root: int) -> Transfer:
         return transfer.start(transfer.communicator.broadcast, transfer.source(_flat(value)), root)
     result = transfer.room(value._form.dtype, value._form.size)
     transfer.deliver(value, lambda: result)
-    return transfer.start(transfer.communicator.broadcast, _memory(result), root)
+    return transfer.start(transfer.communicator.broadcast, memory_of(result), root)
 
 
 def all_gather(group: Group, targets: Sequence[Value], source: Value) -> Transfer:
@@ -218,7 +110,7 @@ def all_gather(group: Group, targets: Sequence[Value], source: Value) -> Transfe
         transfer.deliver(target, partial(_piece, result, start, count))
     if engine is None:
         return transfer.start(None)
-    return transfer.start(engine.all_gather, transfer.source(flat), _memory(result))
+    return transfer.start(engine.all_gather, transfer.source(flat), memory_of(result))
 
 
 def exchange(
@@ -245,7 +137,7 @@ def exchange(
         if peer != group.rank:
             result = transfer.room(value._form.dtype, value._form.size)
             transfer.deliver(value, partial(_piece, result, 0, value._form.size))
-            incoming.append(Message(number(peer), _memory(result), tag))
+            incoming.append(Message(number(peer), memory_of(result), tag))
     ways = [(group.rank, peer) for peer, _, _ in sends] + [(peer, group.rank) for peer, _, _ in receives]
     is_collective = letters[0][2] < 0
     transfer.is_owed = is_collective or bool(sends)

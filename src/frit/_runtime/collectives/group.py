@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from frit._runtime.collectives import mpi, nccl_library
-from frit._runtime.collectives.communicator import Communicator, Monitor, Request
-from frit._runtime.collectives.job import GRACE_SECONDS, Job, end_process
+from frit._runtime.collectives import mpi_world, nccl_library
+from frit._runtime.collectives.communicator import Communicator, Request
+from frit._runtime.collectives.hindrances import Ways, hindrance_of
+from frit._runtime.collectives.job import Job, end_process
+from frit._runtime.collectives.monitor import Monitor
+from frit._runtime.collectives.mpi import Mpi
 from frit._runtime.collectives.nccl import Nccl
 from frit._runtime.collectives.store import ClosedError, is_loopback
 from frit._runtime.device import Device
 from frit._runtime.in_process import InProcessDevice
-
-Ways = Sequence[tuple[int, int]]  # each a sender and a receiver
 
 
 def is_in_process(device: Device) -> bool:
@@ -47,11 +48,11 @@ class World:
         self.monitor = Monitor(self._give_up)
         self.groups: list[Group] = []
         self.named: Counter[tuple[int, ...]] = Counter()  # how many groups there have been of the same ranks
-        self.mpi: mpi.Mpi | None = None
+        self.mpi: Mpi | None = None
         if job and wants_mpi:
-            obstacle = next(filter(None, job.gather("obstacles", mpi.obstacle(job.size))), None)
+            obstacle = next(filter(None, job.gather("obstacles", mpi_world.obstacle(job.size))), None)
             if obstacle is None:
-                self.mpi = mpi.join(job)
+                self.mpi = Mpi(mpi_world.join(job))
             elif card is None:
                 raise RuntimeError(obstacle)
 
@@ -81,7 +82,7 @@ class Group:
         world.named[self.ranks] += 1
         self._name = f"{hash(self.ranks):x}.{world.named[self.ranks]}"  # The hash of integers is the same everywhere.
         self._prefers_mpi = prefers_mpi
-        self._mpi: mpi.Mpi | None = None
+        self._mpi: Mpi | None = None
         if world.mpi and self.size > 1:
             with suppress(ClosedError):  # Rank 0 may have no part in this group, and be done.
                 self._assemble("MPI", range(self.size))
@@ -89,7 +90,7 @@ class Group:
         self._on_cards: dict[tuple[Device, int | None], Communicator] = {}
         world.groups.append(self)
 
-    def mpi_for(self, device: Device) -> mpi.Mpi | None:
+    def mpi_for(self, device: Device) -> Mpi | None:
         return self._mpi if self._prefers_mpi or is_in_process(device) else None
 
     def communicator(self, device: Device, peer: int | None = None) -> Communicator | None:
@@ -139,7 +140,7 @@ class Group:
         self, engine: Communicator | None, call: Callable[[], Request], what: str, ways: Ways | None = None
     ) -> Request:
         """Gives the request its deadline. `ways` are those of messages; a collective has none."""
-        hindrance = self._hindrance(what, ways)
+        hindrance = hindrance_of(what, self.world.job, self._name, self.ranks, ways, self.seconds)
         calling = _Calling(hindrance)
         if engine is not None and engine.device is not None:
             self.world.monitor.add(calling)
@@ -149,28 +150,6 @@ class Group:
             calling.has_returned = True
         request.hindrance = hindrance
         return request
-
-    def _hindrance(self, what: str, ways: Ways | None) -> Callable[[], str | None]:
-        """A rank says as it leaves how much it has issued, so one that waits for more can tell."""
-        job, deadline, name = self.world.job, time.monotonic() + self.seconds, self._name
-        counts: Counter[str] = job.counts if job else Counter()
-        keys = [name] if ways is None else [f"{name} {sender}>{receiver}" for sender, receiver in ways]
-        counts.update(keys)
-        needs = [(way or range(self.size), key, counts[key]) for way, key in zip([()] if ways is None else ways, keys)]
-
-        def hindrance() -> str | None:
-            now = time.monotonic()
-            for rank, (issued, when) in list(job.departed.items()) if job else ():
-                if rank in self.ranks and now > when + GRACE_SECONDS:
-                    member = self.ranks.index(rank)
-                    if any(member in partners and issued.get(key, 0) < count for partners, key, count in needs):
-                        cause = f": {job.failure}" if job and job.failure else ""
-                        return f"{what} waits for rank {rank}, which has ended without it{cause}"
-            if now > deadline:
-                return f"{what} did not finish within the timeout of {self.seconds:g} s; did every rank call it?"
-            return None
-
-        return hindrance
 
     def close(self, is_orderly: bool = True) -> None:
         self.world.groups.remove(self)

@@ -54,5 +54,4 @@ def create_syncbn_process_group(group_size: int) -> Any:
     ranks = distributed.get_world_size()
     if group_size < 0 or ranks % group_size:
         raise AssertionError(f"expected a group_size that divides the {ranks} ranks, got {group_size}")
-    groups = [distributed.new_group(list(range(first, first + group_size))) for first in range(0, ranks, group_size)]
-    return groups[distributed.get_rank() // group_size]
+    return distributed.new_subgroups(group_size)[0]

@@ -9,10 +9,11 @@ from typing import Any as _Any
 from frit.torch._submodules import on_demand as _on_demand
 
 _HOMES = {
-    "distributed._groups": """Backend GroupMember ProcessGroup group default_pg_timeout DistError DistBackendError
-        DistNetworkError DistStoreError init_process_group destroy_process_group is_initialized new_group new_subgroups
-        new_subgroups_by_enumeration get_rank get_world_size get_backend get_process_group_ranks get_group_rank
+    "distributed._groups": """Backend GroupMember ProcessGroup group DistError DistBackendError DistNetworkError
+        DistStoreError is_initialized get_rank get_world_size get_backend get_process_group_ranks get_group_rank
         get_global_rank _get_default_group""",
+    "distributed._lifetime": """init_process_group destroy_process_group new_group new_subgroups
+        new_subgroups_by_enumeration default_pg_timeout""",
     "distributed._collectives": """ReduceOp all_reduce reduce broadcast all_gather all_gather_into_tensor reduce_scatter
         reduce_scatter_tensor gather scatter all_to_all all_to_all_single barrier monitored_barrier""",
     "distributed._messages": "send recv isend irecv P2POp batch_isend_irecv",

@@ -2,26 +2,22 @@
 
 import enum
 import time
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
-from functools import wraps
-from inspect import signature
-from typing import Any, TypeVar
+from typing import Any
 
 from frit import torch
 from frit._ops import collectives
+from frit._ops.in_flight import Transfer
 from frit._runtime.collectives.group import Group
 from frit._runtime.devices import card_kind, get_device
 from frit.torch._tensor import Tensor
 from frit.torch.cuda import _cards
-from frit.torch.distributed._groups import rank_within, resolved
+from frit.torch.distributed._arguments import LARGEST_TAG, checked, for_members
+from frit.torch.distributed._groups import rank_within
 from frit.torch.distributed._work import Work, concluded
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-LARGEST_TAG = 32765  # MPI promises no more than 32767.
 _ROLL_CALL = LARGEST_TAG + 1
 
 
@@ -36,33 +32,6 @@ def _reduction(op: ReduceOp) -> str:
     if not isinstance(op, ReduceOp):
         raise TypeError(f"expected a ReduceOp, got {op!r}")
     return _REDUCTIONS[op.value]
-
-
-def for_members(function: F) -> F:
-    """On a rank outside its `group`, the function only warns."""
-    position = list(signature(function).parameters).index("group")
-
-    @wraps(function)
-    def guarded(*args: Any, **keywords: Any) -> Any:
-        if resolved(args[position] if len(args) > position else keywords.get("group")) is not None:
-            return function(*args, **keywords)
-        warnings.warn(f"{function.__name__} does nothing on a rank that is not in the group", stacklevel=2)
-        return None
-
-    return guarded  # type: ignore[return-value]
-
-
-def checked(what: str, group: Any, *tensors: Any) -> Group:
-    for tensor in tensors:
-        if not isinstance(tensor, Tensor):
-            raise TypeError(f"{what}: expected a tensor, got {type(tensor).__name__}")
-        if tensor.dtype != tensors[0].dtype:
-            raise ValueError(f"{what}: expected tensors of one dtype, got {tensors[0].dtype} and {tensor.dtype}")
-        if tensor.device != tensors[0].device:
-            raise ValueError(f"{what}: expected tensors on one device, got {tensors[0].device} and {tensor.device}")
-    found = resolved(group)
-    assert found is not None
-    return found
 
 
 def _one_each(what: str, group: Any, tensors: Any, like: Tensor | None = None) -> list[Tensor]:
@@ -194,7 +163,7 @@ def scatter(
     )
 
 
-def _all_to_all(group: Any, targets: Any, sources: Any) -> collectives.Transfer:
+def _all_to_all(group: Any, targets: Any, sources: Any) -> Transfer:
     targets, sources = _one_each("all_to_all", group, targets), _one_each("all_to_all", group, sources)
     ranks = checked("all_to_all", group, *targets, *sources)
     return collectives.exchange(ranks, "all_to_all", _to_each(sources), _to_each(targets))

@@ -8,7 +8,7 @@ from frit._runtime.collectives.communicator import Request
 from frit._runtime.collectives.group import Group
 from frit._runtime.collectives.mpi import Mpi
 from frit.torch._tensor import Tensor
-from frit.torch.distributed._collectives import LARGEST_TAG, checked, for_members
+from frit.torch.distributed._arguments import LARGEST_TAG, checked, for_members
 from frit.torch.distributed._groups import get_global_rank, rank_within
 from frit.torch.distributed._work import Work
 

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from urllib.parse import parse_qs, unquote, urlparse
 
-from frit._runtime.collectives import mpi
+from frit._runtime.collectives import mpi_world
 from frit._runtime.collectives.environment import DEFAULT_PORT, HOSTED, is_mpi_world, launched_place
 from frit._runtime.collectives.job import Job, host_store
 from frit._runtime.collectives.store import LOOPBACK, Client
@@ -51,7 +51,7 @@ def own_place(init_method: str, rank: int, size: int) -> tuple[int, int]:
 
 def _through_mpi() -> tuple[str, int]:
     """Under `mpiexec`, CPU ranks need no address, and two jobs on one machine never want the same port."""
-    world, place = mpi.launched_world(), launched_place()
+    world, place = mpi_world.launched_world(), launched_place()
     host = LOOPBACK if place and place.local_size == place.size else socket.gethostname()
     message = bytearray(f"{host} {host_store(host, 0)}".encode().ljust(300) if world.rank == 0 else 300)
     world.Bcast(message)
@@ -94,7 +94,7 @@ def meet(init_method: str, rank: int, size: int, seconds: float, wants_mpi: bool
         raise ValueError(f"init_process_group: expected tcp://HOST:PORT, got {init_method!r}")
     if size == 1:
         return None
-    if wants_mpi and is_mpi_world(size) and mpi.obstacle(size) is None:
+    if wants_mpi and is_mpi_world(size) and mpi_world.obstacle(size) is None:
         host, port = _through_mpi()
     elif url.scheme == "file":
         host, port = _through_file(unquote(url.netloc + url.path), rank, seconds)

@@ -109,8 +109,7 @@ class ShardedOptimizer(Optimizer, Joinable):
         if to is None:
             distributed.all_gather_object(found, own, self._group)
             return found
-        receiver = to if self._group is None else distributed.get_global_rank(self._group, to)
-        distributed.gather_object(own, found if to == self._shares.rank else None, receiver, self._group)
+        distributed.gather_object(own, found if to == self._shares.rank else None, group=self._group, group_dst=to)
         return found if to == self._shares.rank else []
 
     def _whole_state(self, to: int | None) -> dict[int, State]:

@@ -96,11 +96,10 @@ def tensors_in(nest: Any) -> list[Tensor]:
 
 def broadcast_all(tensors: Iterable[Tensor], group: Any, source: int = 0) -> None:
     """From that rank of the group. What the tape has saved of the tensors stays valid, with the old elements."""
-    sender = source if group is None else distributed.get_global_rank(group, source)
     with switched(False):
         for bucket in buckets_of(tensors, capped(BROADCAST_BYTES)):
             vector = bucket.packed(bucket.members)
-            distributed.broadcast(vector, sender, group)
+            distributed.broadcast(vector, group=group, group_src=source)
             if distributed.get_rank(group) != source:
                 for member, received in zip(bucket.members, bucket.unpacked(vector)):
                     overwrite(member, received)
