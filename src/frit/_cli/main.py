@@ -5,7 +5,7 @@ from importlib import import_module
 import click
 
 # Command -> its module, which is imported only when it is asked for, so that `frit run` starts soon.
-_COMMANDS = {"run": "run", "doctor": "doctor", "build": "bundling", "cache": "caching"}
+_COMMANDS = {"run": "run", "doctor": "doctor.command", "build": "bundling", "cache": "caching"}
 
 
 class _Commands(click.Group):

@@ -7,10 +7,10 @@ from importlib.util import find_spec
 import click
 
 from frit._cli import ranks
-from frit._cli.doors import COMPANIONS, DOORS, NUMPY, TORCH
 from frit._cli.launch import check_settings, launch
 from frit._cli.orders import Orders
-from frit._cli.real_torch import is_torch_installed
+from frit._cli.redirection.doors import COMPANIONS, DOORS, NUMPY, TORCH
+from frit._cli.redirection.real_torch import is_torch_installed
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from frit._cli.real_torch import is_torch_installed
+from frit._cli.redirection.real_torch import is_torch_installed
 
 
 def report_faults() -> None:

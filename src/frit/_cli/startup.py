@@ -4,16 +4,17 @@ import atexit
 import os
 import sys
 
-from frit._cli import importlib_bootstrap, shutdown
-from frit._cli.aliases import alias
-from frit._cli.distribution import DoorDistributions
-from frit._cli.doors import COMPANIONS, KEEP_REAL_TRITON, NUMPY, TORCH, TRITON
+from frit._cli import shutdown
 from frit._cli.orders import Orders
-from frit._cli.own_code import OwnCode
-from frit._cli.real_torch import reason_to_keep_torch
-from frit._cli.safe_open import SafeOpenFinder
-from frit._cli.scan import Need, Program, scan_program
-from frit._cli.unoffered import explain_libtorch
+from frit._cli.redirection import importlib_bootstrap
+from frit._cli.redirection.aliases import alias
+from frit._cli.redirection.distribution import DoorDistributions
+from frit._cli.redirection.doors import COMPANIONS, KEEP_REAL_TRITON, NUMPY, TORCH, TRITON
+from frit._cli.redirection.own_code import OwnCode
+from frit._cli.redirection.real_torch import reason_to_keep_torch
+from frit._cli.redirection.safe_open import SafeOpenFinder
+from frit._cli.redirection.scan import Need, Program, scan_program
+from frit._cli.redirection.unoffered import explain_libtorch
 
 
 def start() -> None:

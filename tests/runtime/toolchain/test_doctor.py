@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from frit._cli.doctor_advice import remedy
-from frit._cli.doctor_survey import Problem, Survey
+from frit._cli.doctor.advice import remedy
+from frit._cli.doctor.survey import Problem, Survey
 from frit._toolchain.nvcc import find_nvcc
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from frit._cli.doctor_advice import kinds_of
-from frit._cli.doctor_survey import GROUPS, Problem, Survey
-from frit._cli.doctor_trial import try_device
+from frit._cli.doctor.advice import kinds_of
+from frit._cli.doctor.survey import GROUPS, Problem, Survey
+from frit._cli.doctor.trial import try_device
 from frit._toolchain import bundle, cache
 from frit._toolchain.machine import job_limit
 from frit._toolchain.system import THIS_SYSTEM, dotted

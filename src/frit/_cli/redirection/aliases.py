@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-from frit._cli.distribution import asking_package
-from frit._cli.doors import COMPANIONS, NEED_REAL_TORCH, SATELLITES, STOOD_IN_FOR, TORCH
-from frit._cli.scan import Program
-from frit._cli.unoffered import StandIn
+from frit._cli.redirection.distribution import asking_package
+from frit._cli.redirection.doors import COMPANIONS, NEED_REAL_TORCH, SATELLITES, STOOD_IN_FOR, TORCH
+from frit._cli.redirection.scan import Program
+from frit._cli.redirection.unoffered import StandIn
 
 
 class Refusal:

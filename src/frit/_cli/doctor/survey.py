@@ -6,7 +6,7 @@ from functools import partial
 from importlib.metadata import distributions
 from typing import NamedTuple
 
-from frit._cli.doctor_advice import remedy
+from frit._cli.doctor.advice import remedy
 from frit._toolchain import compilers, nvcc
 from frit._toolchain.cards import NO_ANSWER, DriverAnswer, amd_cards, ask_nvidia_driver
 from frit._toolchain.hip import FIRST_HIPRTC

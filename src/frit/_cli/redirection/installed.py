@@ -5,7 +5,7 @@ import re
 import sys
 from functools import cached_property
 
-from frit._cli.scan import read_file
+from frit._cli.redirection.scan import read_file
 
 
 def _normal(distribution: str) -> str:

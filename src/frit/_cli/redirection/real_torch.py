@@ -5,9 +5,17 @@ import sys
 from collections.abc import Iterable
 from importlib.machinery import PathFinder
 
-from frit._cli.doors import BUILT_ON_TORCH, COMPANIONS, DOORS, NEED_REAL_TORCH, NOT_OFFERED, REAL_IF_INSTALLED, TORCH
-from frit._cli.installed import Installed
-from frit._cli.scan import specs_of
+from frit._cli.redirection.doors import (
+    BUILT_ON_TORCH,
+    COMPANIONS,
+    DOORS,
+    NEED_REAL_TORCH,
+    NOT_OFFERED,
+    REAL_IF_INSTALLED,
+    TORCH,
+)
+from frit._cli.redirection.installed import Installed
+from frit._cli.redirection.scan import specs_of
 
 # These doors also work on the real PyTorch's tensors, and programs that rely on that may use any of its functions.
 _BESIDE_REAL_TORCH = ("triton", "cupy")

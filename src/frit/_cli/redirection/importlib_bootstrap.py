@@ -13,7 +13,7 @@ from functools import wraps
 from types import FrameType, ModuleType
 from typing import Any, TypeVar
 
-from frit._cli.doors import NUMPY
+from frit._cli.redirection.doors import NUMPY
 
 # (an importer's module name, its file) -> whether it gets the door
 Rule = Callable[[str, str], bool]

@@ -11,8 +11,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from typing import NamedTuple
 
-from frit._cli.doors import DEVICE_LIBRARIES, NOT_OFFERED, TORCH
-from frit._cli.own_code import OwnCode
+from frit._cli.redirection.doors import DEVICE_LIBRARIES, NOT_OFFERED, TORCH
+from frit._cli.redirection.own_code import OwnCode
 
 _IMPORT_ERRORS = ("ModuleNotFoundError", "ImportError", "Exception", "BaseException")
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from types import FrameType
 from typing import Any
 
-from frit._cli.doors import KEEP_REAL_TRITON, TRITON
+from frit._cli.redirection.doors import KEEP_REAL_TRITON, TRITON
 
 
 def asking_package(frame: FrameType | None) -> str:

@@ -1,0 +1,1 @@
+"""Decides which of a program's imports get a door, and hands the doors out."""
