@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from frit._compiler import c_syntax, ir
 from frit._compiler.gpu import accesses, boxes
 from frit._compiler.gpu.assignment import Assignment, width_in
+from frit._compiler.gpu.cuda import CUDA
 from frit._compiler.gpu.dialect import Dialect
 from frit._compiler.gpu.exchange import Exchange
 from frit._compiler.gpu.folds import Folder
 from frit._compiler.gpu.hip import hip_dialect
 from frit._compiler.gpu.layout import combinations, projected, reduction_images
 from frit._compiler.gpu.matrices import method_of
-from frit._compiler.gpu.prelude import CUDA
 from frit._compiler.gpu.products import Products
 from frit._compiler.gpu.registers import Registers
 from frit._compiler.gpu.staging import place_buffers, stage_factors
