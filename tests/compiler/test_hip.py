@@ -13,7 +13,9 @@ from frit import cupy, torch, triton
 from frit._compiler import ir
 from frit._compiler.builder import Builder
 from frit._compiler.pipeline import compile_kernel
-from frit._runtime.targets import compiler_for, target_named
+from frit._runtime.targets import target_named
+from frit._toolchain.hip import AmdClang
+from frit._toolchain.rocm import find_amd_clang
 from frit.triton import language as tl
 
 both_widths = pytest.mark.parametrize("device", ["sim:gfx942", "sim:gfx1100"])
@@ -78,6 +80,22 @@ def test_arithmetic_is_compiled_as_written():
     assert "global_load_dwordx4" in code and "global_store_dwordx4" in code
 
 
+@pytest.mark.parametrize("processor", ["gfx942", "gfx1100"])
+def test_every_atomic_compiles(processor):
+    integers = dtypes.int32, dtypes.uint32, dtypes.int64, dtypes.uint64
+    floats = dtypes.float16, dtypes.bfloat16, dtypes.float32, dtypes.float64
+
+    def write(builder, *pointers):
+        for pointer in pointers:
+            places = pointer.offset(builder.arange(64, INT))
+            x = builder.load(places)
+            for kind in ("add", "max", "min", "and", "or", "xor", "xchg", "cas") if x.type in integers else ("add",):
+                x = builder.atomic(ir.Atomic(kind), places, x, expected=x if kind == "cas" else None)
+
+    code = assembly(write, *integers, *floats, processor=processor)
+    assert len(re.findall("global_atomic_", code)) >= 8 * len(integers) + len(floats)
+
+
 @triton.jit
 def waits_in_its_test(flags, out):
     turns = 0
@@ -119,7 +137,7 @@ def test_a_store_that_writes_through_leaves_the_cache_of_its_die():
 
 def test_code_objects_load_before_rocm_6_3_whatever_clang_prefers(monkeypatch):
     monkeypatch.setenv("CCC_OVERRIDE_OPTIONS", "# ^-mcode-object-version=6")
-    code = compiler_for(target_named("gfx942")).compile("idle", 'extern "C" __attribute__((global)) void idle() {}')
+    code = AmdClang("gfx942", find_amd_clang().found).compile("f", 'extern "C" __attribute__((global)) void f() {}')
     assert code[8] == 3  # ELF's ABI version, for code objects of version 5
 
 

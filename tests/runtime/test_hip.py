@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import subprocess
+from importlib.metadata import distribution
 
 import numpy
 import pytest
@@ -38,7 +39,10 @@ def counter(library, name):
     return ctypes.c_int.in_dll(library, f"fake_{name}").value
 
 
-def test_bindings_agree_with_the_header():
+@pytest.mark.parametrize("source", ["system", "triton"])
+def test_bindings_agree_with_the_header(source):
+    """Debian's may be as old as ROCm 5. Triton's wheel has a recent one."""
+
     def kind(parameter):
         is_pointer = parameter in (ctypes.c_void_p, ctypes.c_char_p)
         if isinstance(parameter._type_, type):
@@ -47,6 +51,7 @@ def test_bindings_agree_with_the_header():
 
     lines = [
         "#include <hip/hip_runtime_api.h>",
+        "#include <cstddef>",
         "#include <type_traits>",
         "template <class T> constexpr bool is(int kind) {",  # a pointer, a pointer to so many bytes, or so many bytes
         "  if constexpr (std::is_pointer_v<T>) return !kind; else return kind == sizeof(T); }",
@@ -68,6 +73,8 @@ def test_bindings_agree_with_the_header():
             "#endif",
         ]
     command = [*find_command("c++"), "-std=c++17", "-D__HIP_PLATFORM_AMD__", "-D__HIP_DISABLE_CPP_FUNCTIONS__"]
+    if source == "triton":
+        command.append(f"-I{distribution('triton').locate_file('triton/backends/amd/include')}")
     done = subprocess.run(
         [*command, "-fsyntax-only", "-xc++", "-"], input="\n".join(lines), capture_output=True, text=True
     )

@@ -1,4 +1,4 @@
-"""The calls and constants of `hip_runtime_api.h` that frit uses, which are the same in ROCm 5 and 6."""
+"""The calls and constants of `hip_runtime_api.h` that frit uses, which are the same in ROCm 5 to 7."""
 
 from collections.abc import Callable
 from ctypes import CDLL, POINTER, c_char_p, c_float, c_int, c_size_t, c_uint, c_void_p
