@@ -294,6 +294,74 @@ def check_bad_arguments_issue_nothing():
     check_scalars_empties_and_parameters()
 
 
+def assert_mismatch(words, call):
+    group = dist.new_group(timeout=timedelta(seconds=60))
+    with pytest.raises(RuntimeError, match=words):
+        call(group)
+    if ON_MPI:
+        with pytest.raises(RuntimeError, match="out of step"):
+            dist.barrier(group)
+    dist.destroy_process_group(group)
+
+
+def check_calls_that_differ_raise_on_every_rank():
+    odd = int(RANK == LAST)
+    dtype, op = (torch.int32, Op.MAX) if odd else (torch.float32, Op.SUM)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TORCH_DISTRIBUTED_DEBUG", "OFF" if ON_MPI else "DETAIL")
+        for words, call in [
+            (f"0 has all_reduce of 4 .* {LAST} has .* of 5", lambda g: dist.all_reduce(blank(4 + odd), group=g)),
+            ("float32.*int32", lambda g: dist.all_reduce(blank(1 << 16, dtype=dtype), group=g, async_op=True).wait()),
+            ("of 0 float32", lambda g: dist.reduce(blank(1 - odd), 0, group=g)),
+            ("by add.*by maximum", lambda g: dist.all_reduce(blank(2), op, g)),
+            (f"from rank 0.*from rank {LAST}", lambda g: dist.broadcast(blank(2), LAST * odd, g)),
+            ("all_gather of 2", lambda g: dist.all_gather_into_tensor(blank(SIZE * (1 + odd)), blank(1 + odd), g)),
+            ("all_to_all of int32", lambda g: dist.all_to_all_single(*blank(2, SIZE, dtype=dtype), group=g)),
+            ("has barrier", lambda g: dist.barrier(g) if odd else dist.broadcast(blank(1), 0, g)),
+        ]:
+            assert_mismatch(words, call) if SIZE > 1 else call(None)
+        check_reduce_and_broadcast()
+
+
+def check_messages_of_another_size():
+    if not ON_MPI or SIZE == 1:
+        return check_messages()
+    for count, words in ((1, f"expected 8 bytes from the group's rank {LAST}, got 4"), (3, "sent more bytes")):
+        if RANK == 0:
+            assert_mismatch(words, lambda g: dist.gather(blank(2), [blank(2) for _ in RANKS], 0, g))
+        else:
+            dist.gather(blank(count if RANK == LAST else 2), None, 0, dist.new_group())
+    if RANK == LAST:
+        for count in (2, 6):
+            dist.send(blank(count) * 3, 0)
+    elif RANK == 0:
+        dist.recv((x := blank(2, 2) * 7).t(), LAST)
+        assert x.tolist() == [[3, 7], [3, 7]]
+        with pytest.raises(RuntimeError, match="recv: another rank sent more bytes"):
+            dist.recv(blank(4), LAST)
+
+
+def check_the_options_of_a_group():
+    group = dist.new_group(RANKS[::-1], group_desc="backwards", sort_ranks=False)
+    assert (group.group_desc, dist.group.WORLD.group_desc, group.bound_device_id) == ("backwards", "default_pg", None)
+    assert dist.get_rank(group) == LAST - RANK and dist.get_rank(dist.new_group(RANKS[::-1])) == RANK
+    dist.all_gather_into_tensor(table := blank(SIZE, 6), held(RANK), group)
+    same(table, everyone().flip(0))
+    card = torch.device("cuda", 0)
+    assert dist.new_group(device_id=card).bound_device_id == card
+
+
+def check_objects_go_through_the_card_that_is_named():
+    from frit.torch.distributed import _lifetime
+
+    asked, card, own_card = [], torch.device("cuda", 0), _lifetime._own_card
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_lifetime, "_own_card", lambda named, rank: asked.append(named) or own_card(named, rank))
+        dist.broadcast_object_list(first := [RANK], group=dist.new_group(), device=card)
+        dist.broadcast_object_list(second := [RANK], group=dist.new_group(device_id=card))
+    assert first == second == [0] and asked == ([] if ON_MPI or SIZE == 1 else [card] * 2)
+
+
 def check_barriers():
     dist.barrier(async_op=True).wait()
     dist.monitored_barrier(timeout=timedelta(seconds=300))

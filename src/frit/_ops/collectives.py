@@ -7,8 +7,9 @@ from itertools import accumulate
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import Value, alias, view
+from frit._graph.write import write
 from frit._ops.elementwise import cast, compute_in, copy, full
-from frit._ops.in_flight import Transfer, memory_of
+from frit._ops.in_flight import Transfer, memory_of, on_device
 from frit._primitives.form import form_of
 from frit._runtime.collectives.communicator import Message
 from frit._runtime.collectives.group import Group
@@ -31,6 +32,10 @@ def _piece(flat: Value, start: int, count: int) -> Value:
 
 def _seen_as(flat: Value, dtype: DType) -> Value:
     return view(flat, form_of(flat._form.device, dtype, (flat._form.nbytes // dtype.itemsize,)))
+
+
+def _terms(transfer: Transfer, value: Value) -> str:
+    return f"{transfer.what} of {value._form.size} {value._form.dtype.name}"
 
 
 def _mean(total: Value, count: int) -> Value:
@@ -56,6 +61,9 @@ def _reduce(
     transfer: Transfer, source: Value, target: Value | None, reduction: str, root: int | None, scatters: bool
 ) -> Transfer:
     dtype, engine, size = source._form.dtype, transfer.communicator, transfer.group.size
+    if not transfer.terms:
+        where = "" if root is None else f" to rank {transfer.group.ranks[root]}"
+        transfer.terms = f"{_terms(transfer, source)} by {reduction}{where}"
     reduction = _reduction_for(dtype, reduction)
     flat = _flat(source)
     if engine is None or not flat._form.size:
@@ -91,6 +99,7 @@ def reduce_scatter(group: Group, target: Value, source: Value, reduction: str) -
 
 def broadcast(group: Group, value: Value, root: int) -> Transfer:
     transfer = Transfer(group, "broadcast", value._form.device)
+    transfer.terms = f"{_terms(transfer, value)} from rank {group.ranks[root]}"
     if transfer.communicator is None or not value._form.size:
         return transfer.start(None)
     if root == group.rank:
@@ -103,7 +112,7 @@ def broadcast(group: Group, value: Value, root: int) -> Transfer:
 def all_gather(group: Group, targets: Sequence[Value], source: Value) -> Transfer:
     """The targets, one after another, take all the ranks' elements."""
     transfer, form, flat = Transfer(group, "all_gather", source._form.device), source._form, _flat(source)
-    engine = transfer.communicator if form.size else None
+    engine, transfer.terms = transfer.communicator if form.size else None, _terms(transfer, source)
     result = flat if engine is None else transfer.room(form.dtype, form.size * group.size)
     counts = [target._form.size for target in targets]
     for target, start, count in zip(targets, accumulate(counts, initial=0), counts):
@@ -111,6 +120,15 @@ def all_gather(group: Group, targets: Sequence[Value], source: Value) -> Transfe
     if engine is None:
         return transfer.start(None)
     return transfer.start(engine.all_gather, transfer.source(flat), memory_of(result))
+
+
+def _received(transfer: Transfer, receive: int, result: Value, target: Value) -> Value:
+    """Past the end of a short message, the target stays as it is."""
+    if missing := transfer.request.shortfall(receive):
+        old, start = on_device(_flat(target), result._form.device), result._form.nbytes - missing
+        tail, old_tail = (_piece(_seen_as(each, dtypes.uint8), start, missing) for each in (result, old))
+        write(tail, old_tail, old_tail._form)
+    return result
 
 
 def exchange(
@@ -136,14 +154,18 @@ def exchange(
     for peer, value, tag in receives:
         if peer != group.rank:
             result = transfer.room(value._form.dtype, value._form.size)
-            transfer.deliver(value, partial(_piece, result, 0, value._form.size))
+            transfer.deliver(value, partial(_received, transfer, len(incoming), result, alias(Value, value)))
             incoming.append(Message(number(peer), memory_of(result), tag))
     ways = [(group.rank, peer) for peer, _, _ in sends] + [(peer, group.rank) for peer, _, _ in receives]
     is_collective = letters[0][2] < 0
+    if is_collective:  # Sizes may differ from rank to rank, and each receiver checks its own.
+        transfer.terms = f"{what} of {letters[0][1]._form.dtype.name}"
     transfer.is_owed = is_collective or bool(sends)
     return transfer.start(engine.exchange if engine else None, outgoing, incoming, ways=None if is_collective else ways)
 
 
 def barrier(group: Group, device: Device) -> Transfer:
     token = full(Value, form_of(device, dtypes.int32, (1,)), 0)
-    return _reduce(Transfer(group, "barrier", device), token, token, "add", None, False)
+    transfer = Transfer(group, "barrier", device)
+    transfer.terms = "barrier"
+    return _reduce(transfer, token, token, "add", None, False)

@@ -31,6 +31,10 @@ class Request:
         """Any thread may ask."""
         return True
 
+    def shortfall(self, receive: int) -> int:
+        """Once it is done: by how many bytes the message was shorter than that receive's buffer."""
+        return 0
+
     def wait(self, seconds: float | None = None) -> None:
         start = time.monotonic()
         while not self.is_done():

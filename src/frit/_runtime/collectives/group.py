@@ -82,6 +82,8 @@ class Group:
         world.named[self.ranks] += 1
         self._name = f"{hash(self.ranks):x}.{world.named[self.ranks]}"  # The hash of integers is the same everywhere.
         self._prefers_mpi = prefers_mpi
+        self.card = world.card  # It opens the GPU through which CPU data goes, unless the group has used one already.
+        self.mismatch: str | None = None  # after which the engine may take one collective's data for another's
         self._mpi: Mpi | None = None
         if world.mpi and self.size > 1:
             with suppress(ClosedError):  # Rank 0 may have no part in this group, and be done.
@@ -97,14 +99,16 @@ class Group:
         """None if there is nobody to talk to. With a `peer`, it may be one of just the two, in the group's order."""
         if self not in self.world.groups:
             raise RuntimeError("the process group has been destroyed")
+        if self.mismatch:
+            raise RuntimeError(f"the process group is out of step since this error: {self.mismatch}")
         on_host = is_in_process(device)
         if self.size == 1 and (on_host or self._prefers_mpi or not nccl_library.is_installed(_kind(device))):
             return None
         if engine := self.mpi_for(device):
             return engine
         if on_host:
-            assert self.world.card is not None
-            device = next((card for card, _ in self._on_cards), None) or self.world.card()
+            assert self.card is not None
+            device = next((card for card, _ in self._on_cards), None) or self.card()
         key = device, peer if self.size > 2 else None  # Making one takes all its ranks, and a send has only two.
         if key not in self._on_cards:
             self._on_cards[key] = self._connect(*key)

@@ -31,7 +31,7 @@ def hindrance_of(
                     cause = f": {job.failure}" if job and job.failure else ""
                     return f"{what} waits for rank {rank}, which has ended without it{cause}"
         if now > deadline:
-            return f"{what} did not finish within the timeout of {seconds:g} s; did every rank call it?"
+            return f"{what} did not finish within the timeout of {seconds:g} s; did every rank make the same call?"
         return None
 
     return hindrance

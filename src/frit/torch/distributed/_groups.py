@@ -34,8 +34,9 @@ class Backend(str):
 
 
 class ProcessGroup:
-    def __init__(self, ranks: Sequence[int], backend: str, timeout: timedelta, world: World) -> None:
-        self._backend = backend
+    def __init__(self, ranks: Sequence[int], backend: str, timeout: timedelta, world: World, description: str) -> None:
+        self._backend, self.group_desc = backend, description
+        self.bound_device_id: Any = None
         prefers_mpi = backend != Backend.UNDEFINED and Backend.NCCL not in backend
         self._group = Group(world, ranks, timeout.total_seconds(), prefers_mpi)
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from frit._ops import in_flight
-from frit._runtime.collectives.group import World
+from frit._runtime.collectives.group import Group, World
 from frit._runtime.collectives.job import report_error, wind_up
 from frit._runtime.device import Device
 from frit._runtime.devices import card_kind, default_name
@@ -64,6 +64,17 @@ def _own_card(device_id: Any, rank: int) -> Device:
     return _cards.card(device_id)
 
 
+def _named_card(device: Any) -> Any:
+    """None for the CPU."""
+    return None if device is None or (named := _device.device(device)).type == "cpu" else named
+
+
+def route_through(group: Group, device: Any) -> None:
+    """Where MPI is lacking, names the card that carries the group's CPU data."""
+    if group.card is not None and (card := _named_card(device)) is not None:
+        group.card = partial(_own_card, card, group.world.rank)
+
+
 def init_process_group(
     backend: str | None = None,
     init_method: str | None = None,
@@ -75,7 +86,7 @@ def init_process_group(
     pg_options: Any = None,
     device_id: Any = None,
 ) -> None:
-    """`group_name` is a label, and `pg_options` are speed hints."""
+    """PyTorch ignores `group_name` too, and `pg_options` are speed hints."""
     if is_initialized():
         raise ValueError("init_process_group was called twice, with no destroy_process_group between")
     if store is not None:
@@ -85,9 +96,7 @@ def init_process_group(
     name, method = _backend(backend), init_method or "env://"
     timeout = _timeout(timeout, name)
     rank, world_size = _rendezvous.own_place(method, rank, world_size)
-    if device_id is not None and _device.device(device_id).type == "cpu":
-        device_id = None
-    if device_id is not None:
+    if (device_id := _named_card(device_id)) is not None:
         _cards.card(device_id)
     wants_mpi = name != Backend.NCCL or not card_kind()
     try:
@@ -102,7 +111,8 @@ def init_process_group(
         if job:
             job.leave()
         raise
-    _set_world(ProcessGroup(range(world_size), name, timeout, world))
+    _set_world(ProcessGroup(range(world_size), name, timeout, world, "default_pg"))
+    GroupMember.WORLD.bound_device_id = device_id
     atexit.register(_end, os.getpid())
     if (processes := sys.modules.get("multiprocessing")) and processes.parent_process():
         from multiprocessing.util import Finalize  # Its children have their own handlers for errors and for exit.
@@ -154,16 +164,23 @@ def new_group(
     use_local_synchronization: bool = False,
     group_desc: str | None = None,
     device_id: Any = None,
+    sort_ranks: bool = True,
 ) -> Any:
-    """Only the members wait for each other. `group_desc` is a label, and the other keywords are speed hints."""
+    """Only the members ever wait for each other, as `use_local_synchronization` asks. `pg_options` are speed hints."""
     default = _get_default_group()
     world = default._group.world
-    members = sorted(range(world.size) if ranks is None else map(int, ranks))
-    if not members or len(set(members)) < len(members) or members[0] < 0 or members[-1] >= world.size:
+    members = list(range(world.size) if ranks is None else map(int, ranks))
+    if not members or len(set(members)) < len(members) or min(members) < 0 or max(members) >= world.size:
         raise ValueError(f"new_group: expected distinct ranks from 0 to {world.size - 1}, got {members}")
     name = default._backend if backend is None else _backend(backend)
     timeout = _timeout(timeout, name)
-    return ProcessGroup(members, name, timeout, world) if world.rank in members else GroupMember.NON_GROUP_MEMBER
+    if world.rank not in members:
+        return GroupMember.NON_GROUP_MEMBER
+    card = _named_card(device_id)
+    made = ProcessGroup(sorted(members) if sort_ranks else members, name, timeout, world, group_desc or "undefined")
+    made.bound_device_id = card or default.bound_device_id
+    route_through(made._group, card)
+    return made
 
 
 def new_subgroups_by_enumeration(

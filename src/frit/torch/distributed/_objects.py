@@ -1,6 +1,6 @@
 """Collectives on Python objects. They travel as pickles, so the ranks of a job must trust each other.
 
-A `device` says only which way the bytes should go, and is taken as a hint.
+`use_batch` is a speed hint.
 """
 
 import pickle
@@ -14,6 +14,7 @@ from frit._ops import collectives
 from frit.torch.distributed._arguments import checked, for_members
 from frit.torch.distributed._collectives import all_gather, all_gather_into_tensor, broadcast, scatter
 from frit.torch.distributed._groups import get_rank, get_world_size, rank_within
+from frit.torch.distributed._lifetime import route_through
 from frit.torch.distributed._messages import recv, send
 
 
@@ -86,6 +87,7 @@ def broadcast_object_list(
     object_list: list[Any], src: int | None = None, group: Any = None, device: Any = None, group_src: int | None = None
 ) -> None:
     root = rank_within(group, src, group_src, 0)
+    route_through(checked("broadcast_object_list", group), device)
     is_root = get_rank(group) == root
     data: Any = _packed(list(object_list)) if is_root else ()
     broadcast(length := _length(data), group=group, group_src=root)
@@ -123,6 +125,7 @@ def send_object_list(
     group_dst: int | None = None,
     use_batch: bool = False,
 ) -> None:
+    route_through(checked("send_object_list", group), device)
     data = _packed(list(object_list))
     for tensor in (_length(data), data):
         send(tensor, dst, group, group_dst=group_dst)
@@ -137,6 +140,7 @@ def recv_object_list(
     group_src: int | None = None,
     use_batch: bool = False,
 ) -> int:
+    route_through(checked("recv_object_list", group), device)
     sender = recv(length := _length(), src, group, group_src=group_src)
     recv(data := _room(length), sender, group)
     _fill("recv_object_list", object_list, data)
