@@ -6,6 +6,7 @@ from pathlib import Path
 
 from frit._runtime.targets import compiler_for, target_named
 from frit._toolchain.build import Job, build
+from frit._toolchain.nvrtc import Nvrtc
 from frit._toolchain.rocm import find_amd_clang
 
 EM_AMDGPU = 224
@@ -19,6 +20,10 @@ def amd_instructions(binary):
 
 def amd_assembly(text, processor):
     return amd_instructions(build([Job(compiler_for(target_named(processor)), "a kernel", text)])[0])
+
+
+def compile_cubin(text, arch):
+    return build([Job(Nvrtc(arch), "a kernel", text)])[0]
 
 
 def instructions_in(path):

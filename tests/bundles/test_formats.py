@@ -173,5 +173,5 @@ def test_a_full_disk_leaves_the_recording_as_it_was(tmp_path, monkeypatch):
 def test_code_for_a_better_processor_is_never_loaded(monkeypatch):
     monkeypatch.setattr(bundle, "buildable_processors", lambda: list(bundle._LEVELS))
     flags = bundle._LEVELS["x86-64-v2"] + " avx avx512f"
-    monkeypatch.setattr("frit._toolchain.machine.processor_identity", lambda: flags)
+    monkeypatch.setattr("frit._toolchain.processor.processor_identity", lambda: flags)
     assert bundle.runnable_processors() == ["x86-64", "x86-64-v2"]

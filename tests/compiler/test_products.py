@@ -9,7 +9,7 @@ from dataclasses import replace
 import ml_dtypes
 import numpy
 import pytest
-from disassembly import amd_assembly
+from disassembly import amd_assembly, compile_cubin
 from engines import GPU, using
 
 from frit import _dtypes as dtypes
@@ -17,7 +17,6 @@ from frit._compiler import ir
 from frit._compiler.builder import Builder
 from frit._compiler.pipeline import argument_layout, compile_kernel
 from frit._runtime.device import lock
-from frit._toolchain.nvrtc import compile_cubin
 
 INT = dtypes.int32
 STORED = {"float16": "float16", "bfloat16": ml_dtypes.bfloat16, "tf32": "float32", "float32": "float32", "int8": "int8"}

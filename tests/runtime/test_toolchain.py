@@ -8,12 +8,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from disassembly import compile_cubin
 
 from frit._records import counts
 from frit._toolchain import cache, host, machine
 from frit._toolchain.build import CompileError, Job, build, is_cached
 from frit._toolchain.loader import load_library
-from frit._toolchain.nvrtc import compile_cubin
 
 
 @pytest.fixture(autouse=True)

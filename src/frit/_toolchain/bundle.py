@@ -28,7 +28,7 @@ def buildable_processors() -> list[str]:
 
 def runnable_processors() -> list[str]:
     """Those of them whose code runs here."""
-    from frit._toolchain.machine import processor_identity
+    from frit._toolchain.processor import processor_identity
 
     names, flags = buildable_processors(), set(processor_identity().split())
     lacking = (place for place, name in enumerate(names) if not flags.issuperset(_LEVELS.get(name, "").split()))

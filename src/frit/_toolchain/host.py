@@ -8,7 +8,7 @@ from functools import cache
 
 from frit._toolchain.build import CompileError
 from frit._toolchain.compilers import COMPILERS, find_compiler, words_in
-from frit._toolchain.machine import processor_identity
+from frit._toolchain.processor import processor_identity
 
 _LIBRARY_FLAGS = ("-fPIC", "-shared", "-pipe", "-nostartfiles", "-fno-strict-aliasing", "-ffp-contract=off")
 _MEMORY_FOLDER = "/dev/shm"

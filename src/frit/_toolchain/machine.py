@@ -1,33 +1,12 @@
-"""What this machine's processor is, and how much of the machine this process may use."""
+"""How much of the machine this process may use."""
 
 import math
 import os
 import re
-import sys
 import warnings
 from collections.abc import Collection, Iterator
-from functools import cache
 
 from frit._toolchain.system import read_text as _read
-
-_MODEL_FIELDS = ("vendor_id", "cpu family", "model", "model name", "flags", "Features", "CPU implementer", "CPU part")
-
-
-@cache
-def processor_identity() -> str:
-    """Differs between any two machines for which `-march=native` means something else."""
-    lines = []
-    try:
-        with open("/proc/cpuinfo") as file:
-            for line in file:
-                if not line.strip():
-                    break
-                if line.partition(":")[0].strip() in _MODEL_FIELDS:
-                    lines.append(line)
-    except OSError:
-        pass
-    system = os.uname()
-    return f"{sys.platform} {system.machine} {''.join(lines) or system.nodename}"
 
 
 def _groups(controller: str) -> Iterator[tuple[str, bool]]:

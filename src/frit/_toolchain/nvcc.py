@@ -22,7 +22,8 @@ from frit._toolchain.system import (
     read_text,
     version_in,
 )
-from frit._toolchain.targets import Target, why_unbuildable
+from frit._toolchain.targets import Target
+from frit._toolchain.toolkits import why_unbuildable
 
 _HOST_OPTIONS = ("-ccbin", "--compiler-bindir")
 # Gentoo's and Red Hat's side-by-side releases, and the links that Debian's and Fedora's toolkits bring.

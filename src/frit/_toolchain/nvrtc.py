@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from frit._toolchain.build import CompileError, Job, build
+from frit._toolchain.build import CompileError
 from frit._toolchain.libraries import prepare_library
-from frit._toolchain.targets import Target, why_unbuildable
+from frit._toolchain.targets import Target
+from frit._toolchain.toolkits import why_unbuildable
 
 _EXACT_ARITHMETIC = ("--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true")
 # Each with the first version that has it. NVRTC's own cache would start the driver and spoil it for forked children.
@@ -124,8 +125,3 @@ class UserNvrtc(Nvrtc):
         notes, _, cubin = binary.partition(b"\n")
         lowered, log = json.loads(notes)
         return cubin, lowered, log
-
-
-def compile_cubin(text: str, arch: str) -> bytes:
-    """Goes through the disk cache."""
-    return build([Job(Nvrtc(arch), "a kernel", text)])[0]

@@ -1,10 +1,8 @@
-"""The one parser for names of GPU targets, and which CUDA toolkit can build each."""
+"""The one parser for names of GPU targets."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
-
-from frit._toolchain.system import Version, dotted
 
 # As in TORCH_CUDA_ARCH_LIST.
 _GENERATIONS = {
@@ -23,16 +21,7 @@ _GENERATIONS = {
     "blackwell": "10.0 10.3 12.0 12.1+ptx",
     "blackwell+tegra": "11.0",
 }
-# Capability -> the first toolkit that builds it, and the last, if one has dropped it since.
-_TOOLKITS: dict[int, tuple[Version, Version]] = {
-    30: ((4, 2), (10, 2)), 32: ((6, 0), (10, 2)), 35: ((5, 0), (11, 8)), 37: ((6, 5), (11, 8)),
-    50: ((6, 0), (12, 9)), 52: ((6, 5), (12, 9)), 53: ((7, 0), (12, 9)),
-    60: ((8, 0), (12, 9)), 61: ((8, 0), (12, 9)), 62: ((8, 0), (12, 9)), 70: ((9, 0), (12, 9)), 72: ((10, 0), (12, 9)),
-    75: ((10, 0), ()), 80: ((11, 0), ()), 86: ((11, 1), ()), 87: ((11, 4), ()), 88: ((13, 0), ()), 89: ((11, 8), ()),
-    90: ((11, 8), ()), 100: ((12, 8), ()), 101: ((12, 8), (12, 9)), 103: ((12, 9), ()), 110: ((13, 0), ()),
-    120: ((12, 8), ()), 121: ((12, 9), ()),
-}  # fmt: skip
-_SUFFIXES = {"": (0, (0,)), "a": (90, (12, 0)), "f": (100, (12, 9))}  # the first capability and toolkit with each
+SUFFIXES = {"": (0, (0,)), "a": (90, (12, 0)), "f": (100, (12, 9))}  # the first capability and toolkit with each
 _NVIDIA = re.compile(r"(?:(sm|compute)_?)?([1-9][0-9]?)\.?([0-9])([af]?)(\+ptx|-real|-virtual)?")
 _AMD = re.compile(r"(gfx(?:[6-9]|1[0-9])[0-9][0-9a-f]|gfx[0-9]+(?:-[0-9])?-generic)((?::(?:sramecc|xnack)[+-])*)")
 _SPELLINGS = "sm_90a, compute_80, 8.6, 9.0+PTX, Ampere, gfx942:xnack-, cpu or native"
@@ -80,7 +69,7 @@ def _parse_word(word: str) -> list[Target]:
         return [Target("hip", ":".join([match[1], *features]))]
     if match := _NVIDIA.fullmatch(lower):
         prefix, major, minor, suffix, ending = match.groups()
-        if int(major + minor) < (first := _SUFFIXES[suffix][0]):
+        if int(major + minor) < (first := SUFFIXES[suffix][0]):
             raise ValueError(f"there is no target {word!r}: the suffix {suffix!r} starts with sm_{first}")
         only_ptx = prefix == "compute" or ending == "-virtual"
         prefixes = ["compute"] if only_ptx else ["sm", "compute"] if ending == "+ptx" else ["sm"]
@@ -98,26 +87,3 @@ def parse_targets(spelling: str | Iterable[str]) -> list[Target]:
     if not words:
         raise ValueError(f"expected at least one target, such as {_SPELLINGS}; got {spelling!r}")
     return list(dict.fromkeys(target for word in dict.fromkeys(words) for target in _parse_word(word)))
-
-
-def is_known(target: Target) -> bool:
-    return target.capability in _TOOLKITS
-
-
-def why_unbuildable(target: Target, toolkit: Version, offered: Collection[int] | None = None) -> str | None:
-    """For an NVIDIA target. `offered` has the capabilities that the compiler itself lists, which settle the matter."""
-    known = is_known(target)
-    first, last = _TOOLKITS.get(target.capability, ((), ()))
-    suffix_since = _SUFFIXES[target.name[-1].strip("0123456789")][1]
-    first, toolkit = max(first, suffix_since), toolkit[:2]
-    if offered is None:
-        listed = known and first <= toolkit and not (last and toolkit > last)
-    else:
-        listed = target.capability in offered
-    if listed and toolkit >= suffix_since:
-        return None
-    if not known:
-        advice = "no toolkit that frit knows of can; check the name, or try the newest"
-    else:
-        advice = f"CUDA {dotted(first)} {f'to {dotted(last)}' if last else 'or newer'} can"
-    return f"CUDA {dotted(toolkit)} cannot build {target.name}: {advice}"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from frit._toolchain.host import stamp
-from frit._toolchain.machine import processor_identity
+from frit._toolchain.processor import processor_identity
 from frit._toolchain.system import read_text
 from frit.build._steps import Step, digest, is_plain
 

@@ -69,7 +69,6 @@ def _under(paths: str, names: str) -> list[str]:
     return [f"{path}.{name}".lstrip(".") for path in paths.split() for name in names.split()]
 
 
-_MEMORY = "BaseMemory Memory MemoryPointer MemoryPool UnownedMemory alloc get_allocator set_allocator"
 _PINNED = "PinnedMemoryPointer PinnedMemoryPool alloc_pinned_memory set_pinned_memory_allocator"
 _LEGACY_RANDOM = """
     RandomState beta binomial bytes chisquare choice dirichlet exponential f gamma geometric get_random_state gumbel
@@ -92,11 +91,9 @@ OWN = {
         *_under("cuda cuda.device", "Device get_device_id"),
         *_under("cuda.runtime", "deviceSynchronize getDevice getDeviceCount getDeviceProperties memGetInfo setDevice"),
     ],
-    "_cuda.memory": [
-        *("get_default_memory_pool", "get_default_pinned_memory_pool"),
-        *_under("cuda cuda.memory", _MEMORY),
-        *_under("cuda cuda.pinned_memory", _PINNED),
-    ],
+    "_cuda.memory": _under("cuda cuda.memory", "BaseMemory Memory MemoryPointer UnownedMemory alloc"),
+    "_cuda.pinned": ["get_default_pinned_memory_pool", *_under("cuda cuda.pinned_memory", _PINNED)],
+    "_cuda.pools": ["get_default_memory_pool", *_under("cuda cuda.memory", "MemoryPool get_allocator set_allocator")],
     "_cuda.streams": _under("cuda cuda.stream", "Event Stream get_current_stream get_elapsed_time"),
     "_decorators": ["clear_memo", "fuse", "memoize"],
     "_kernels.elementwise": ["ElementwiseKernel"],

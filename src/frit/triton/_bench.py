@@ -1,4 +1,4 @@
-"""Timing and comparison, as `triton.testing` offers them."""
+"""Times a function, as `triton.testing` does."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -76,19 +76,3 @@ def do_bench_cudagraph(
             batch()
     times = measure(batch if torch is None else graph.replay, placement, 0, rep * _GRAPH_REPLAYS, flush=False)
     return summarise([time / count for time in times])
-
-
-def _on_host(array: Any) -> Any:
-    if hasattr(array, "detach"):
-        array = array.detach().cpu()
-        return (array.double() if array.is_floating_point() else array).numpy()
-    array = numpy.asarray(array.get() if hasattr(array, "get") else array)
-    return array.astype(numpy.float64) if "float" in array.dtype.name else array
-
-
-def assert_close(x: Any, y: Any, atol: Any = None, rtol: Any = None, err_msg: str = "") -> None:
-    """A tolerance may be a function of the dtype of `x`. By default `atol` is 0.01 and `rtol` is 0."""
-    atol, rtol = (given(getattr(x, "dtype", None)) if callable(given) else given for given in (atol, rtol))
-    numpy.testing.assert_allclose(
-        _on_host(x), _on_host(y), rtol=rtol or 0, atol=1e-2 if atol is None else atol, err_msg=err_msg
-    )

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from frit._cli.doctor.advice import remedy
-from frit._cli.doctor.survey import Problem, Survey
+from frit._cli.doctor.problems import Problem, problems_in
+from frit._cli.doctor.survey import Survey
 from frit._toolchain.nvcc import find_nvcc
 
 
@@ -38,7 +39,7 @@ def workstation(tree, nvrtc="13.0", bindings="13.0.1", toolkit="13.0", gcc=14, m
 def test_sound_machine(tree):
     workstation(tree)
     survey = Survey(tree.system())
-    assert survey.problems() == []
+    assert problems_in(survey) == []
     assert survey.driver == (0, (13, 0), [("Made-up card", "sm_90")])
 
 
@@ -66,26 +67,26 @@ def test_sound_machine(tree):
 )
 def test_one_conflict(tree, changes, variables, message, cure):
     workstation(tree, **changes)
-    (problem,) = Survey(tree.system(**variables)).problems()
+    (problem,) = problems_in(Survey(tree.system(**variables)))
     assert message in problem.message and cure in problem.remedy
 
 
 def test_card_older_than_the_toolkit(tree):
     workstation(tree, arch=52)
-    assert "CUDA 13.0 cannot build sm_52: CUDA 6.5 to 12.9 can" in Survey(tree.system()).problems()[0].message
+    assert "CUDA 13.0 cannot build sm_52: CUDA 6.5 to 12.9 can" in problems_in(Survey(tree.system()))[0].message
 
 
 def test_bare_machine_with_cards(tree):
     tree.file("/etc/os-release", "ID=fedora\n")
     tree.file("/sys/class/kfd/kfd/topology/nodes/1/properties", "gfx_target_version 90402\n"), tree.file("/dev/kfd")
-    assert [problem.remedy for problem in Survey(tree.system()).problems()] == [
+    assert [problem.remedy for problem in problems_in(Survey(tree.system()))] == [
         "sudo dnf install gcc",
         "sudo dnf install rocm-hip-devel",
         "sudo dnf install clang lld",
     ]
     tree.file("/sys/bus/pci/devices/0000:01:00.0/vendor", "0x10de\n")
     tree.file("/sys/bus/pci/devices/0000:01:00.0/class", "0x030200\n")
-    assert "sudo dnf install akmod-nvidia" in str(Survey(tree.system()).problems())
+    assert "sudo dnf install akmod-nvidia" in str(problems_in(Survey(tree.system())))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from frit._toolchain.build import CompileError
 from frit._toolchain.nvcc import find_nvcc
 from frit._toolchain.nvrtc import Nvrtc
 from frit._toolchain.system import THIS_SYSTEM
-from frit._toolchain.targets import Target, parse_targets, why_unbuildable
+from frit._toolchain.targets import Target, parse_targets
+from frit._toolchain.toolkits import why_unbuildable
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 

@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from frit._cli.doctor.advice import kinds_of
-from frit._cli.doctor.survey import GROUPS, Problem, Survey
+from frit._cli.doctor.problems import problems_in, storage_problems
+from frit._cli.doctor.survey import GROUPS, Survey
 from frit._cli.doctor.trial import try_device
-from frit._toolchain import bundle, cache
+from frit._toolchain import cache
 from frit._toolchain.machine import job_limit
 from frit._toolchain.system import THIS_SYSTEM, dotted
 
@@ -43,22 +44,6 @@ def _devices(survey: Survey) -> list[dict[str, Any]]:
     return trials
 
 
-def _storage_problems() -> list[Problem]:
-    problems = []
-    folder = os.path.abspath(cache.folder())
-    while not os.path.lexists(folder):
-        folder = os.path.dirname(folder)
-    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
-        message = f"The cache {cache.folder()} cannot be written, so each run compiles anew."
-        problems.append(Problem("cache", message, "export FRIT_CACHE_DIR=a folder of your own"))
-    for part, variable, check in (("cache", "FRIT_CACHE_LIMIT", cache.limit), ("bundle", "FRIT_BUNDLE", bundle.active)):
-        try:
-            check()
-        except (OSError, ValueError) as error:
-            problems.append(Problem(part, f"{error}.", f"unset {variable}"))
-    return problems
-
-
 def _examine(survey: Survey) -> dict[str, Any]:
     devices = _devices(survey)
     return {
@@ -71,7 +56,7 @@ def _examine(survey: Survey) -> dict[str, Any]:
         "driver_cuda": dotted(survey.driver.cuda) or None,
         "parts": {name: _part(survey, name) for name in survey.parts},
         "devices": devices,
-        "problems": [problem._asdict() for problem in [*survey.problems(), *_storage_problems()]],
+        "problems": [problem._asdict() for problem in [*problems_in(survey), *storage_problems()]],
     }
 
 

@@ -1,7 +1,5 @@
-"""Pointers to the device's memory, its pool, and pinned memory."""
+"""Pointers to the device's memory."""
 
-import ctypes
-from collections.abc import Callable
 from operator import index
 from typing import Any
 
@@ -10,7 +8,7 @@ from frit._graph.value import V, Value, storage_of, stored
 from frit._primitives.form import Form
 from frit._runtime.device import lock
 from frit._runtime.devices import default_device
-from frit.cupy._cuda.device import Device, getDevice, memGetInfo
+from frit.cupy._cuda.device import Device, getDevice
 
 
 class BaseMemory:
@@ -93,96 +91,3 @@ def array_at(cls: type[V], form: Form, pointer: Any) -> V:
 
 def alloc(size: int) -> MemoryPointer:
     return MemoryPointer(Memory(size), 0)
-
-
-class MemoryPool:
-    """Each is the default device's one pool. Arrays that are still pending take no memory."""
-
-    def __init__(self, allocator: Any = None) -> None:
-        if allocator is not None:
-            raise NotImplementedError("frit does not have pools on other allocators")
-
-    malloc = staticmethod(alloc)
-
-    def used_bytes(self) -> int:
-        return default_device().pool.used_bytes
-
-    def total_bytes(self) -> int:
-        return default_device().pool.held_bytes
-
-    def free_bytes(self) -> int:
-        return self.total_bytes() - self.used_bytes()
-
-    def n_free_blocks(self) -> int:
-        return default_device().pool.free_blocks
-
-    def free_all_blocks(self, stream: Any = None) -> None:
-        default_device().pool.release()
-
-    def get_limit(self) -> int:
-        return default_device().pool.limit or 0
-
-    def set_limit(self, size: int | None = None, fraction: float | None = None) -> None:
-        if fraction is not None:
-            if size is not None or not 0 <= fraction <= 1:
-                raise ValueError(f"expected a size or a fraction from 0 to 1, got {size} and {fraction}")
-            size = int(fraction * memGetInfo()[1])
-        if size is not None and size < 0:
-            raise ValueError(f"expected a limit of at least 0 bytes, got {size}")
-        default_device().pool.limit = size or None
-
-
-_POOL = MemoryPool()
-
-
-def get_default_memory_pool() -> MemoryPool:
-    return _POOL
-
-
-def get_allocator() -> Callable[[int], MemoryPointer]:
-    return alloc
-
-
-def set_allocator(allocator: Any = None) -> None:
-    """Whether to pool is a matter of speed, and frit always does."""
-    if allocator not in (None, alloc):
-        raise NotImplementedError("frit does not have allocators other than its pool's")
-
-
-class PinnedMemoryPointer(bytearray):
-    """Ordinary memory. Pinning is a hint for speed, and frit's copies go through pinned buffers of its own."""
-
-    @property
-    def ptr(self) -> int:
-        return ctypes.addressof(ctypes.c_char.from_buffer(self)) if self else 0
-
-    def size(self) -> int:
-        return len(self)
-
-
-def alloc_pinned_memory(size: int) -> PinnedMemoryPointer:
-    return PinnedMemoryPointer(index(size))
-
-
-class PinnedMemoryPool:
-    """It keeps nothing back: memory goes to the system as soon as it is dropped."""
-
-    malloc = staticmethod(alloc_pinned_memory)
-
-    def n_free_blocks(self) -> int:
-        return 0
-
-    def free_all_blocks(self) -> None:
-        """There are none."""
-
-
-_PINNED_POOL = PinnedMemoryPool()
-
-
-def get_default_pinned_memory_pool() -> PinnedMemoryPool:
-    return _PINNED_POOL
-
-
-def set_pinned_memory_allocator(allocator: Any = None) -> None:
-    if allocator not in (None, alloc_pinned_memory):
-        raise NotImplementedError("frit does not have allocators of pinned memory other than its pool's")

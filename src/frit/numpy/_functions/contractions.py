@@ -1,13 +1,10 @@
-"""Einstein summation, the other products of vectors, and the array API standard's spellings under `linalg`."""
+"""Products that NumPy builds from simpler ones: `kron`, `cross`, `vecdot`, `multi_dot` and their kin."""
 
 from functools import cache
-from operator import index
-from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import numpy
 
-from frit._ops import einsum as summation
 from frit._ops.elementwise import broadcast_shapes, cast, compute_in, copy
 from frit._ops.layouts import rearranged
 from frit._ops.nn.padding import padded
@@ -15,61 +12,12 @@ from frit._ops.positions import roll
 from frit._ops.reduce import reduce
 from frit._ops.slicing import sliced
 from frit._ops.views import reshape
-from frit.numpy._arguments import is_fortran, order_letter
-from frit.numpy._door import Door, dtype_of, promoted, require_cast
+from frit.numpy._door import Door, promoted
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions import products
 from frit.numpy._functions.shapes import owning
 from frit.numpy._left_to_numpy import when_small
 from frit.numpy._registry import native
-
-_LETTERS = ascii_uppercase + ascii_lowercase
-
-
-def _spelled(sublist: Any) -> str:
-    if not all(each is Ellipsis or 0 <= index(each) < len(_LETTERS) for each in sublist):
-        raise ValueError(f"subscript is not within the valid range [0, {len(_LETTERS)})")
-    return "".join("..." if each is Ellipsis else _LETTERS[each] for each in sublist)
-
-
-def _subscripts_and_operands(given: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
-    if len(given) < 2:
-        raise ValueError("must specify the einstein sum subscripts and at least one operand")
-    if isinstance(given[0], str | bytes):
-        return given[0] if isinstance(given[0], str) else given[0].decode(), given[1:]
-    output = "->" + _spelled(given[-1]) if len(given) % 2 else ""
-    return ",".join(map(_spelled, given[1::2])) + output, given[:-1:2]
-
-
-@native(left_to_numpy=when_small)
-def einsum(
-    door: Door,
-    *operands: Any,
-    out: Any = None,
-    optimize: Any = False,
-    dtype: Any = None,
-    order: Any = "K",
-    casting: Any = "safe",
-) -> Any:
-    """`optimize` is only a hint, since an order for the contractions is always chosen."""
-    text, operands = _subscripts_and_operands(operands)
-    arrays = list(map(door.array, operands))
-    equation, letter = summation.parsed(text, tuple([each.ndim for each in arrays])), order_letter(order, "K")
-    if "->" in text and "..." not in text.partition("->")[2] and any(min(each, default=0) < 0 for each in equation[0]):
-        raise ValueError("output has more dimensions than subscripts given, but no '...' ellipsis to broadcast them")
-    if len(arrays) == 1 and out is None and set(equation.inputs[0]) == set(equation.output):
-        return door.result(summation.einsum(equation, arrays, arrays[0]._form.dtype))
-    dtype = promoted(*arrays, *(() if out is None else [door.target(out)])) if dtype is None else dtype_of(dtype)
-    for each in arrays:
-        if each._form.dtype is not dtype:
-            require_cast(each._form.dtype, dtype, casting)
-    result = summation.einsum(equation, [cast(each, dtype) for each in arrays], dtype)
-    if out is not None:
-        return door.result(result, out, casting)
-    axes = range(result.ndim)
-    if letter == "F" or (letter == "A" and all(is_fortran(each._form) for each in arrays)):
-        return door.result(copy(result, order=axes[::-1]))
-    return door.result(copy(result, order=None if letter == "K" else axes))
 
 
 @native(left_to_numpy=when_small)
@@ -185,49 +133,3 @@ def multi_dot(door: Door, arrays: Any, *, out: Any = None) -> Any:
         return product(0, len(factors), out)
     finally:
         factors.clear()  # The two functions refer to themselves, and would keep the arrays until a collection.
-
-
-@native("linalg.matmul")
-def _matmul(door: Door, x1: Any, x2: Any, /) -> Any:
-    return products.matmul(door, x1, x2)
-
-
-@native("linalg.tensordot")
-def _tensordot(door: Door, x1: Any, x2: Any, /, *, axes: Any = 2) -> Any:
-    return products.tensordot(door, x1, x2, axes)
-
-
-@native("linalg.vecdot")
-def _vecdot(door: Door, x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
-    return vecdot(door, x1, x2, axis=axis)
-
-
-@native("linalg.outer")
-def _outer(door: Door, x1: Any, x2: Any, /) -> Any:
-    a, b = door.array(x1), door.array(x2)
-    if a.ndim != 1 or b.ndim != 1:
-        raise ValueError(f"Input arrays must be one-dimensional, but they have {a.ndim} and {b.ndim} dimensions.")
-    return products.outer(door, a, b)
-
-
-@native("linalg.cross")
-def _cross(door: Door, x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
-    a, b = door.array(x1), door.array(x2)
-    if a.shape[axis] != 3 or b.shape[axis] != 3:
-        raise ValueError(f"expected vectors of length 3, got {a.shape[axis]} and {b.shape[axis]}")
-    return cross(door, a, b, axis=axis)
-
-
-@native("linalg.trace")
-def _trace(door: Door, x: Any, /, *, offset: int = 0, dtype: Any = None) -> Any:
-    return products.trace(door, x, offset, -2, -1, dtype)
-
-
-@native("linalg.diagonal")
-def _diagonal(door: Door, x: Any, /, *, offset: int = 0) -> Any:
-    return rearranged(door.array(x), numpy.diagonal, offset, -2, -1)
-
-
-@native("linalg.matrix_transpose")
-def _matrix_transpose(door: Door, x: Any, /) -> Any:
-    return rearranged(door.array(x), numpy.matrix_transpose)
