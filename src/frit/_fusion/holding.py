@@ -13,7 +13,7 @@ from frit._runtime.device import Buffer
 
 EXPANSION = 2  # A value this many times the size of all it is made from is seldom worth storing...
 LARGEST_EXPANSION_BYTES = 1 << 28  # ...and never above this size.
-LONGEST_RECIPE = 64
+LONGEST_RECIPE = 64  # in steps one after another, and in sources
 SUMMARY = 16  # What is this many times smaller than what it folds is always worth storing.
 CHEAP = 8  # instructions, about what reading an element from memory costs
 
@@ -26,12 +26,16 @@ class _Recipe(NamedTuple):
     folded: int = 0  # the bytes of the largest value that it folds
     calls: bool = False  # whether it uses a library's result, which would have to be kept in its place
 
+    @property
+    def is_long(self) -> bool:
+        return max(self.length, len(self.sources)) > LONGEST_RECIPE
+
 
 def _is_worth_storing(step: Step, recipe: _Recipe, sliced: bool) -> bool:
     primitive = step.op.primitive
     if primitive is CHECK:  # It is held only to make sure that it runs.
         return False
-    if recipe.carried or recipe.length > LONGEST_RECIPE or isinstance(primitive, Opaque):
+    if recipe.carried or recipe.is_long or isinstance(primitive, Opaque):
         return True
     if step.nbytes > EXPANSION * sum(source.nbytes for source in recipe.sources):
         # Each offset into a recipe is another graph.
@@ -62,6 +66,8 @@ def kept_steps(steps: list[Step]) -> set[Step]:
         )
         if step.root or (step.held and _is_worth_storing(step, recipe, step in sliced)):
             kept.add(step)
+        elif recipe.is_long:  # So is whatever uses it, and sets of sources that kept growing would take quadratic room.
+            recipes[step] = _Recipe(frozenset(), LONGEST_RECIPE)
         else:
             recipes[step] = recipe._replace(cost=min(recipe.cost, 2 * CHEAP))
     return kept

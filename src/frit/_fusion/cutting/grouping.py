@@ -9,7 +9,7 @@ from typing import Any
 
 from frit._fusion.cutting.groups import Group, Role, group_for, is_long, stands_alone
 from frit._fusion.cutting.index import Index, covers
-from frit._fusion.cutting.profit import Profit, Use, unrolled_count, written_out
+from frit._fusion.cutting.profit import Profit, Use, is_single, unrolled_count, written_out
 from frit._fusion.graph import Read, Scalar, Step
 from frit._primitives.library import Opaque
 from frit._primitives.movement import CHECK, GATHER
@@ -51,6 +51,7 @@ class Grouping:
             if not step.leaf and (step in self._required or step in self._uses):
                 self._place(step, position)
         self.groups.reverse()
+        del self._profit, self._uses, self._first_user, self._required  # A plan keeps this object, for `explain`.
 
     def is_fusable(self, step: Step, position: int) -> bool:
         """Whether the step could compute that operand itself, rather than read it from memory."""
@@ -66,7 +67,7 @@ class Grouping:
             return self._required[step]
         if stands_alone(step):
             return f"{step.op.primitive.name} ends a kernel"
-        if self._profit.crowded >> step.number & 1:
+        if step in self._profit.crowded:
             return "it is one of many reductions in one expression"
         if not all(group.can_compute(step, index) for group, index in uses):
             return "its user runs over axes that cannot be mapped to its own"
@@ -107,8 +108,8 @@ class Grouping:
     def _existing_home(self, step: Step, uses: list[Use]) -> Use | None:
         """The first kernel that needs the step can store it on the way. So can an earlier one that reads the same."""
         first = self._first_user.get(step)
-        there = [use for use in uses if use[0] is first and not self._profit.crowded >> step.number & 1]
-        reads = self._profit.reads[step] & ~(self._profit.singles if step.nbytes > 8 else 0)
+        there = [use for use in uses if use[0] is first and step not in self._profit.crowded]
+        reads = {each for each in self._profit.reads[step] if is_single(step) or not is_single(each)}
         if len(there) == 1 and step not in self._loaded_by(there[0][0]) and self._fits(there[0][0], step, there[0][1]):
             return there[0]
         for group in self.groups[: -SIBLINGS_TRIED - 1 : -1]:

@@ -63,8 +63,8 @@ class Group:
     stores: list[tuple[Step, Index]] = field(default_factory=list)
     cost: int = 0
     arguments: int = 0
-    reads: int = 0  # a bit for each step whose data its members start from
-    under_fold: int = 0  # a bit for each step that its long reductions use
+    reads: set[Step] = field(default_factory=set)  # the steps whose data its members start from
+    under_fold: set[Step] = field(default_factory=set)  # those that its long reductions start from
     stores_folded: bool = False  # whether it stores something for each element of the folded axes
 
     def axes(self, *roles: Role) -> list[int]:

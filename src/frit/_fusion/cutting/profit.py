@@ -29,6 +29,17 @@ def unrolled_count(step: Step) -> int:
     return prod(folded_shape(step)) if isinstance(step.op.primitive, Reduction) and not is_long(step) else 1
 
 
+def is_single(step: Step) -> bool:
+    """Reading one number is not worth sharing a kernel for."""
+    return step.nbytes <= 8
+
+
+def _union(sets: list[frozenset[Step]]) -> frozenset[Step]:
+    """One of them if it has the others' members, so that a chain of steps shares one set."""
+    largest = max(sets, key=len, default=frozenset())
+    return largest if all(each is largest or each <= largest for each in sets) else largest.union(*sets)
+
+
 def written_out(group: Group, index: Index) -> int:
     """How many times a kernel repeats what it needs at that index, for its short reductions."""
     return prod(group.extents[axis] for axis in index.axes if group.roles[axis] is Role.UNROLLED)
@@ -40,45 +51,52 @@ class Profit:
     def __init__(self, steps: list[Step], sources: dict[Step, list[Step]], stored: set[Step], target: Target) -> None:
         self.target = target
         self.cost: dict[Step, float] = {}
-        self.reads: dict[Step, int] = {}  # a bit for each step on the way
+        self.reads: dict[Step, frozenset[Step]] = {}  # the steps whose data it starts from
         self.source_bytes: dict[Step, int] = {}
         self.loaded: dict[Step, float] = {}  # the bytes read for one element
         self.spread: dict[Step, set[Shape]] = {}  # the folded shapes of the long reductions that a step broadcasts
         self.fold: dict[Step, Step] = {}  # the long reduction, of the same size, that a step finishes
-        self.singles = sum(1 << step.number for step in steps if step.nbytes <= 8)  # not worth sharing a kernel for
-        self.crowded = 0  # a bit for each long reduction that meets too many others
-        meeting: dict[Step, int] = {}
+        self.crowded: set[Step] = set()  # the long reductions that meet too many others
+        meeting: dict[Step, list[Step]] = {}
         for step in steps:
             if step.leaf:
                 continue
-            cost, reads, source_bytes, folds = 0.0, 0, 0, 0
-            loaded, spread = 0.0, set()
+            cost, source_bytes, loaded, spread = 0.0, 0, 0.0, set()
+            reads: list[frozenset[Step]] = []
+            folds: set[Step] = set()
             for source, read in dict(zip(sources[step], step.reads)).items():
                 share = read.form.distinct / read.form.size
-                reads |= 1 << source.number
                 if source.leaf or source in stored or is_long(source) or stands_alone(source):
                     cost += ACCESS * share
                     loaded += read.form.dtype.itemsize * share
                     source_bytes = max(source_bytes, source.nbytes)
+                    reads.append(frozenset([source]))
                 else:
                     cost += self.cost[source] * max(share, 1 / SHARED_BY)
                     loaded += self.loaded[source] * share
                     spread |= self.spread[source]
-                    reads |= self.reads[source]
+                    reads.append(self._passed_on(source))
                     source_bytes = max(source_bytes, self.source_bytes[source])
                 if source in self.fold and source.op.result.size == step.op.result.size:
                     self.fold[step] = self.fold[source]
-                    folds |= meeting[source]
+                    folds.update(meeting.get(source, ()))
                 elif source in self.fold and source not in stored:
                     spread.add(folded_shape(self.fold[source]))
             if is_long(step):
-                self.fold[step], folds = step, 1 << step.number
-            meeting[step] = folds
-            if step.op.result.size == 1 and folds.bit_count() > MOST_JOINED:
-                self.crowded |= folds
+                self.fold[step], folds = step, {step}
+            if folds and step.op.result.size == 1:
+                meeting[step] = list(folds)[: MOST_JOINED + 1]  # These are enough to crowd any that they meet.
+                self.crowded.update(folds if len(folds) > MOST_JOINED else ())
             self.cost[step] = min((cost + step.op.primitive.cost) * unrolled_count(step), MOST_COST)
-            self.reads[step], self.source_bytes[step] = reads, source_bytes
+            self.reads[step], self.source_bytes[step] = _union(reads), source_bytes
             self.loaded[step], self.spread[step] = loaded * unrolled_count(step), spread
+
+    def _passed_on(self, step: Step) -> frozenset[Step]:
+        """What its users start from. It stands for itself if it makes its own data, or has too much for one kernel."""
+        reads = self.reads[step]
+        if len(reads) > MOST_ARGUMENTS // 2:
+            return frozenset([step])
+        return reads | {step} if all(map(is_single, reads)) and not (reads and is_single(step)) else reads
 
     def is_full(self, group: Group, step: Step) -> bool:
         if group.cost > MOST_COST or group.arguments > MOST_ARGUMENTS:
@@ -94,7 +112,7 @@ class Profit:
         if axes is None:
             return False
         takes_outer = any(group.roles[axis] is Role.OUTER for axis in axes)
-        if not (takes_outer or group.stores_folded or group.under_fold >> step.number & 1):
+        if not (takes_outer or group.stores_folded or step in group.under_fold):
             return True
         form, rank = step.op.form(0), len(step.op.result.shape)
         steps = [
