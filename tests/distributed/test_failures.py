@@ -85,7 +85,7 @@ def test_a_signal_to_the_launcher(begin, tmp_path, number):
     [
         ("raise", "rank 1 raised KeyError: 'no such batch'"),
         ("kill", "rank 1 was killed by SIGKILL"),
-        ("exit", "waits for rank 1, which has ended"),
+        ("exit", "rank 1 exited with status 3"),
     ],
 )
 def test_under_mpiexec(begin, tmp_path, fate, cause):
@@ -169,6 +169,27 @@ def test_under_mpiexec_before_the_ranks_have_met(begin, tmp_path):
     )
     done = finish(begin(MPIEXEC, "-n", 2, *RUN, "early.py"))
     assert done.returncode and "rank 1 raised ZeroDivisionError" in done.stderr, done.stderr
+
+
+@slow
+@pytest.mark.parametrize("status", [0, 3])
+def test_under_mpiexec_a_rank_that_exits_while_another_works(begin, tmp_path, status):
+    (tmp_path / "uneven.py").write_text(
+        "import os, psutil, sys, time, torch.distributed as dist\n"
+        "dist.init_process_group('gloo')\n"
+        "dist.all_gather_object(parents := [0, 0], os.getppid())\n"
+        "if dist.get_rank(): sys.exit(int(sys.argv[1]))\n"
+        "def runs():\n"
+        "    try: return psutil.Process(parents[1]).status() != psutil.STATUS_ZOMBIE\n"
+        "    except psutil.NoSuchProcess: return False\n"
+        "while runs(): time.sleep(0.02)\n"
+        "time.sleep(900 if int(sys.argv[1]) else 0.5), print('done')"
+    )
+    done = finish(begin(MPIEXEC, "-n", 2, *RUN, "uneven.py", status))
+    if status:
+        assert done.returncode and "rank 1 exited with status 3" in done.stderr, done.stderr
+    else:
+        assert (done.returncode, done.stdout, done.stderr) == (0, "done\n", "")
 
 
 @slow

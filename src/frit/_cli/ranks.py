@@ -1,14 +1,13 @@
 """`frit run` as one of several ranks, or as the launcher of them."""
 
 import os
-import signal
 import sys
-from contextlib import suppress
 from typing import NoReturn
 
 from frit._cli.launch import interpreter, pass_on
 from frit._cli.orders import Orders
-from frit._runtime.collectives.environment import DEFAULT_PORT, NOTES, launched_place, slurm_first_node, thread_shares
+from frit._runtime.collectives.environment import DEFAULT_PORT, launched_place, slurm_first_node, thread_shares
+from frit._runtime.collectives.notes import NOTES
 
 LAUNCHERS = ("torch.distributed.run", "torch.distributed.launch")
 
@@ -31,23 +30,6 @@ def start_like_torchrun(orders: Orders, module: str, arguments: list[str]) -> No
     sys.exit(job.run())
 
 
-def _stand_by(rank: int) -> None:
-    """MPICH's `mpiexec` does not say which rank was killed, so this process stays to say it. Only its child returns."""
-    from frit._runtime.collectives.supervisor import cause_of, dying_with_parent
-
-    if not (child := os.fork()):
-        return dying_with_parent()()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2):
-        signal.signal(number, signal.SIG_IGN)  # `mpiexec` sends them to the whole group.
-    if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
-        print(f"frit: rank {rank} {cause_of(status)}", file=sys.stderr, flush=True)
-    if status < 0:
-        with suppress(OSError):
-            signal.signal(-status, signal.SIG_DFL)
-        signal.raise_signal(-status)
-    os._exit(status)
-
-
 def adopt_place() -> None:
     """Under `mpiexec` or `srun`, sets the variables that `torchrun` would."""
     if (place := launched_place()) is None or "RANK" in os.environ:
@@ -63,7 +45,9 @@ def adopt_place() -> None:
         os.environ[name] = os.environ.get(name) or value
     if place.size > 1:
         if "MPI_LOCALRANKID" in os.environ:
-            _stand_by(place.rank)
+            from frit._runtime.collectives.stand_by import stand_by
+
+            stand_by(place.rank)
         os.environ[NOTES] = str(os.getppid())
 
 

@@ -15,7 +15,7 @@ def _start_frit() -> None:
         sys.path.pop()
     start()
     if "_FRIT_RANK_NOTES" in os.environ:
-        from frit._runtime.collectives.environment import note_uncaught
+        from frit._runtime.collectives.notes import note_uncaught
 
         note_uncaught()
 

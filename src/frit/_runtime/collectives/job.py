@@ -12,7 +12,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from frit._runtime.collectives.environment import HOSTED, describe, leave_note, on_uncaught
+from frit._runtime.collectives.environment import HOSTED
+from frit._runtime.collectives.notes import describe, leave_note, on_uncaught
 from frit._runtime.collectives.store import Client, ClosedError, Server
 
 # A supervisor knows the first cause best, so the other ranks give it time to act before they end themselves.

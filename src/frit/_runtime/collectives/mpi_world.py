@@ -11,9 +11,11 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from frit._runtime.collectives.environment import MPI_PREFIXES, is_mpi_world, launched_place, on_uncaught
+from frit._runtime.collectives.environment import MPI_PREFIXES, is_mpi_world, launched_place
 from frit._runtime.collectives.job import Job
+from frit._runtime.collectives.notes import on_uncaught
 from frit._runtime.collectives.pmi import Manager
+from frit._runtime.collectives.stand_by import has_stand_by, leave_farewell_to_parent
 
 MPI_EXTRA = "the `mpi` extra and an MPI library (pip install 'frit[mpi]' mpich)"
 calls = threading.Lock()  # One thread at a time is all that some libraries allow.
@@ -58,20 +60,28 @@ def launched_world() -> Any:
     """The world that `mpiexec` or `srun` made."""
     mpi = load()
     if not mpi.Is_initialized():
-        if (place := launched_place()) and place.local_size == place.size:
+        if is_local := (place := launched_place()) is not None and place.local_size == place.size:
             _open_no_port()
         mpi.Init_thread(mpi.THREAD_SERIALIZED)
-        atexit.register(_finalize, os.getpid())
+        atexit.register(_finalize, os.getpid(), mpi.COMM_WORLD.allreduce(is_local and has_stand_by(), mpi.LAND))
         _unlink_segments()
     _abort_if_uncaught()
     return mpi.COMM_WORLD
 
 
-def _finalize(process: int) -> None:
-    """It waits for every rank, so one that failed goes without, and the launcher then ends the others."""
+def _finalize(process: int, is_left_to_parents: bool) -> None:
+    """It waits for every rank, so one that failed goes without, and the launcher then ends the others.
+
+    An exit handler cannot tell `sys.exit(3)` from success. So where all ranks have a parent that stands by, and
+    shared memory leaves nothing to flush, no rank finalizes.
+    """
     if Job.current is not None:
         Job.current.leave()
-    if process == os.getpid() and not hasattr(sys, "last_value") and not load().Is_finalized():
+    if process != os.getpid() or hasattr(sys, "last_value") or load().Is_finalized():
+        return
+    if is_left_to_parents:
+        leave_farewell_to_parent()
+    else:
         with calls:
             _native().MPI_Finalize()
 

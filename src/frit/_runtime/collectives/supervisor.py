@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from frit._runtime.collectives.environment import NOTES
+from frit._runtime.collectives.notes import NOTES
 
 PATIENCE_SECONDS = 3.0  # between the request to end and SIGKILL
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
