@@ -1,7 +1,6 @@
 """The table of frit's own versions of NumPy's functions, and the wrapper that makes one public in a door.
 
-To add a function, write it in a module of `_functions` with NumPy's parameters after the door, and mark it `@native()`.
-It raises Unsupported for arguments that it cannot serve; a parameter that it leaves out takes the fallback too.
+A version raises Unsupported for arguments that it cannot serve; a parameter that it leaves out takes the fallback too.
 """
 
 from collections.abc import Callable
