@@ -343,6 +343,10 @@ def check_bad_arguments():
         DDP(mlp(), device_mesh=object())
     with pytest.raises(ValueError, match="shared_param"):
         apex.parallel.DistributedDataParallel(mlp(), shared_param=True)
+    if dist.get_world_size() > 1:
+        alone = dist.new_subgroups(1)[0]
+        with pytest.raises(NotImplementedError, match="all ranks"):
+            apex.parallel.DistributedDataParallel(mlp(), allreduce_communicators=([alone], [None]))
     wrapped = DDP(mlp())
     wrapped.register_comm_hook(None, lambda state, bucket: bucket.buffer())
     with pytest.raises(RuntimeError, match="only once"):

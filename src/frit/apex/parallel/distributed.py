@@ -67,7 +67,7 @@ def _start(in_float32: bool, averages: bool, divisor: float, bucket: GradBucket)
 
 
 class DistributedDataParallel(Module):
-    """`num_allreduce_streams`, `allreduce_communicators` and `prof` are hints about speed."""
+    """`num_allreduce_streams`, `prof` and `allreduce_communicators` of all ranks are hints about speed."""
 
     def __init__(
         self,
@@ -90,6 +90,9 @@ class DistributedDataParallel(Module):
             raise ValueError("shared_param is no longer an option: shared parameters work without it")
         if delay_allreduce and (allreduce_trigger_params is not None or num_allreduce_streams > 1):
             raise ValueError("allreduce_trigger_params and num_allreduce_streams need delay_allreduce=False")
+        groups = allreduce_communicators[0] if allreduce_communicators else ()
+        if any(distributed.get_world_size(each) != distributed.get_world_size() for each in groups):
+            raise NotImplementedError("frit's allreduce_communicators must have all ranks; PyTorch's DDP takes a group")
         if gradient_average_split_factor is not None:
             raise ValueError("gradient_average_split_factor is now called gradient_predivide_factor")
         if not gradient_predivide_factor > 0:

@@ -64,6 +64,12 @@ def _analytical(outputs: Sequence[Tensor], inputs: Sequence[Tensor]) -> list[Any
     return list(map(numpy.concatenate, zip(*rows)))
 
 
+def _ignores_its_gradient(outputs: Sequence[Tensor], inputs: Sequence[Tensor]) -> bool:
+    """A Jacobian does not show that for a single result, whose incoming gradient is always 1."""
+    found = pulled_back(outputs, inputs, list(map(torch.zeros_like, outputs)), False)
+    return any(each is not None and bool((each != 0).any()) for each in found)
+
+
 def gradcheck(
     func: Callable[..., Any],
     inputs: Any,
@@ -82,7 +88,10 @@ def gradcheck(
     fast_mode: bool = False,
     masked: bool | None = None,
 ) -> bool:
-    """The checks of dtypes, of batches and of undefined gradients cannot fail in frit, whose engine sees to those."""
+    """The checks of dtypes, of batches and of undefined gradients cannot fail in frit, whose engine sees to those.
+
+    `masked` is for sparse tensors, and `fast_mode` is a speed hint.
+    """
     if check_forward_ad or check_batched_forward_grad or not check_backward_ad:
         raise NotImplementedError("frit has no forward-mode differentiation to check")
     arguments = as_tuple(inputs)
@@ -103,6 +112,8 @@ def gradcheck(
             complaint = f"Jacobian mismatch for input {place},\nnumerical:\n{numerical}\nanalytical:\n{first[place]}"
         elif not numpy.allclose(first[place], again[place], 0, nondet_tol):
             complaint = f"Backward is not reentrant: two passes differ for input {place} by more than {nondet_tol}"
+        elif _ignores_its_gradient(outputs, [tensor]):
+            complaint = f"backward not multiplied by grad_output, for input {place}"
         else:
             continue
         if raise_exception:

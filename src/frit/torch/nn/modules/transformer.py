@@ -10,7 +10,7 @@ from frit import torch
 from frit.torch._tensor import Tensor
 from frit.torch.nn import functional as F
 from frit.torch.nn import init
-from frit.torch.nn.modules.activation import MultiheadAttention
+from frit.torch.nn.modules.activation import GELU, MultiheadAttention, ReLU
 from frit.torch.nn.modules.container import ModuleList
 from frit.torch.nn.modules.dropout import Dropout
 from frit.torch.nn.modules.linear import Linear
@@ -129,7 +129,16 @@ class _Stack(Module):
     def _through_layers(self, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         for layer in self.layers:
             x = layer(x, *args, **kwargs)
+        return x
+
+    def _normed(self, x: Tensor) -> Tensor:
         return x if self.norm is None else self.norm(x)
+
+
+def _without_trailing(x: Any, padding: Any) -> Tensor:
+    """Zeros at the padding, unless some of it comes before a token."""
+    has_gap = (padding[:, :-1] & ~padding[:, 1:]).any()
+    return x.masked_fill((padding & ~has_gap).unsqueeze(-1), 0)
 
 
 class TransformerEncoder(_Stack):
@@ -142,14 +151,35 @@ class TransformerEncoder(_Stack):
         mask_check: bool = True,
     ) -> None:
         super().__init__(encoder_layer, num_layers, norm)
-        self.enable_nested_tensor, self.mask_check = enable_nested_tensor, mask_check  # Hints about speed.
+        self.enable_nested_tensor, self.mask_check = enable_nested_tensor, mask_check  # The check costs nothing here.
+
+    def _drops_padding(self, src: Tensor) -> bool:
+        """Whether PyTorch would infer on nested tensors, which leaves zeros where the padding was."""
+        first = next(iter(self.layers), None)
+        if not (self.enable_nested_tensor and isinstance(first, TransformerEncoderLayer)) or first.training:
+            return False
+        attention = first.self_attn
+        return (
+            src.ndim == 3
+            and not first.norm_first
+            and (first.activation in (F.relu, F.gelu) or isinstance(first.activation, ReLU | GELU))
+            and first.norm1.eps == first.norm2.eps
+            and isinstance(attention, MultiheadAttention)
+            and attention.batch_first
+            and attention.in_proj_bias is not None
+            and attention.num_heads % 2 == 0
+            and not torch.is_autocast_enabled()
+            and not (torch.is_grad_enabled() and any(each.requires_grad for each in (src, *first.parameters())))
+        )
 
     def forward(
         self, src: Tensor, mask: _Mask = None, src_key_padding_mask: _Mask = None, is_causal: bool | None = None
     ) -> Tensor:
-        return self._through_layers(
-            src, src_mask=mask, src_key_padding_mask=src_key_padding_mask, is_causal=bool(is_causal)
-        )
+        padding = src_key_padding_mask
+        x = self._through_layers(src, src_mask=mask, src_key_padding_mask=padding, is_causal=bool(is_causal))
+        if mask is None and padding is not None and self._drops_padding(src):
+            x = _without_trailing(x, padding.bool())
+        return self._normed(x)
 
 
 class TransformerDecoder(_Stack):
@@ -169,7 +199,8 @@ class TransformerDecoder(_Stack):
     ) -> Tensor:
         paddings = {"tgt_key_padding_mask": tgt_key_padding_mask, "memory_key_padding_mask": memory_key_padding_mask}
         hints = {"tgt_is_causal": bool(tgt_is_causal), "memory_is_causal": memory_is_causal}
-        return self._through_layers(tgt, memory, tgt_mask=tgt_mask, memory_mask=memory_mask, **paddings, **hints)
+        masks = {"tgt_mask": tgt_mask, "memory_mask": memory_mask}
+        return self._normed(self._through_layers(tgt, memory, **masks, **paddings, **hints))
 
 
 class Transformer(Module):
