@@ -73,13 +73,19 @@ def test_many_bands_and_new_sizes(device):
     assert counts.lowerings == before
 
 
-def test_any_strides_and_no_place_in_the_count_of_kernels(device):
+def test_a_product_has_no_place_in_the_count_by_which_an_interrupted_plan_resumes(device):
+    a, b = random((19, 42), numpy.float32), random((42, 23), numpy.float32)
+    product, before = cp.asarray(a) @ cp.asarray(b), device.launched
+    buffer_of(product)
+    assert device.launched == before
+    assert_product(product, a, b)
+
+
+def test_any_strides(device):
     a, b = random((19, 42), numpy.float32), random((42, 23), numpy.float32)
     arrays = cp.asarray(a), cp.asarray(b), cp.asarray(numpy.zeros((19, 8), numpy.float32))
     left, right, result = (buffer_of(array)[0].address for array in arrays)
     product = Product(arrays[0]._form.dtype, 1, 19, 8, 21, Matrices(0, -42, 2), Matrices(0, 46, 3))
     with lock:
-        before = device.launched
         matmul_routine(device, product)(left + 18 * 42 * 4, right, result)
-        assert device.launched == before
     assert_product(arrays[2], a[::-1, ::2], b[::2, ::3])

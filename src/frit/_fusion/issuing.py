@@ -95,17 +95,28 @@ class Issuer:
         self._tables.append(fill_table)
         return lambda numbers: (table.address, len(task.members))
 
+    def _library_issue_of(self, task: Task) -> Issue:
+        op, device = task.group.last.op, self._device
+        assert isinstance(op.primitive, Opaque)
+        routine = op.primitive.routine(op)
+        addresses = zip(map(self._where.__getitem__, [*task.reads, *task.writes]), [*task.shifts, 0])
+        places = [
+            (self._first_scalar + operand.position, 0) if isinstance(operand, Scalar) else next(addresses)
+            for operand in [*task.group.last.operands, None]
+        ]
+
+        def issue(numbers: list[Any]) -> None:
+            launched = device.launched  # An interrupted run finds its place by the count of the plan's own kernels.
+            try:
+                routine(*[numbers[place] + shift for place, shift in places])
+            finally:
+                device.launched = launched
+
+        return issue
+
     def _issue_of(self, task: Task) -> Issue:
         if task.call is None:
-            op = task.group.last.op
-            assert isinstance(op.primitive, Opaque)
-            routine = op.primitive.routine(op)
-            addresses = zip(map(self._where.__getitem__, [*task.reads, *task.writes]), [*task.shifts, 0])
-            places = [
-                (self._first_scalar + operand.position, 0) if isinstance(operand, Scalar) else next(addresses)
-                for operand in [*task.group.last.operands, None]
-            ]
-            return lambda numbers: routine(*[numbers[place] + shift for place, shift in places])
+            return self._library_issue_of(task)
         kernel, programs, pack, pick = self._launches[task]
         launch = self._device.launch
         return lambda numbers: launch(kernel, programs, pack(*pick(numbers)))

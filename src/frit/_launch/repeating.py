@@ -28,10 +28,6 @@ def captured_when_repeated(device: Device, issue: Routine) -> Routine:
         if (graph := graphs.get(given)) is None:
             seen.keep(given, True)
             return issue(*given)
-        launched = device.launched  # It counts a plan's own kernels.
-        try:
-            graph.launch()
-        finally:
-            device.launched = launched
+        graph.launch()
 
     return repeat

@@ -103,14 +103,9 @@ def routine(device: Device, *invocations: Invocation, scratch_bytes: int = 0) ->
         if scratch_bytes:
             scratch = device.allocate(scratch_bytes)
             given += (scratch.address,)
-        # An interrupted plan finds its place by the count of its own kernels, which these are not among.
-        launched = device.launched
-        try:
-            for variant, programs, numbers, blanks in launches:
-                for place, position, shift in blanks:
-                    numbers[place] = given[position] + shift
-                device.launch(variant.binary, programs, variant.pack(*numbers))
-        finally:
-            device.launched = launched
+        for variant, programs, numbers, blanks in launches:
+            for place, position, shift in blanks:
+                numbers[place] = given[position] + shift
+            device.launch(variant.binary, programs, variant.pack(*numbers))
 
     return issue

@@ -86,11 +86,7 @@ class Walk(Opaque):
         sizes = (forms[0].size, forms[0].shape[1], *forms[1].strides, *forms[2].strides)
 
         def issue(*addresses: Any) -> None:
-            launched = device.launched  # An interrupted plan finds its place by the count of its own kernels.
-            try:
-                device.launch(binary, -(-forms[0].size // _LANES), layout.pack(*addresses, *sizes))
-            finally:
-                device.launched = launched
+            device.launch(binary, -(-forms[0].size // _LANES), layout.pack(*addresses, *sizes))
 
         return issue
 

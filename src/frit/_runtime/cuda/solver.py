@@ -99,12 +99,9 @@ class _Call:
 
     def _addresses(self, first: int, step: int) -> int:
         """A table of where each matrix starts, which is how the batched routines take them."""
-        table, launched = self._allocate(8 * self._batch), self._device.launched
-        try:
-            arguments = struct.pack("4q", table, first, step, self._batch)
-            self._device.launch(self._solver.addresses_kernel, -(-self._batch // ADDRESSES.threads), arguments)
-        finally:
-            self._device.launched = launched  # An interrupted plan finds its place by the count of its own kernels.
+        table = self._allocate(8 * self._batch)
+        arguments = struct.pack("4q", table, first, step, self._batch)
+        self._device.launch(self._solver.addresses_kernel, -(-self._batch // ADDRESSES.threads), arguments)
         return table
 
     @property
