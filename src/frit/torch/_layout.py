@@ -1,9 +1,10 @@
 """`torch.layout` and `torch.memory_format`, and the order in memory that each format asks for."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-from frit._ops.elementwise import result_order
+from frit._ops.elementwise import RULES_KEPT, broadcast_shapes, result_order
 from frit._primitives.form import Form
 
 
@@ -41,6 +42,32 @@ NAMED = {
 def require_strided(given: Any) -> None:
     if given is not None and given is not strided:
         raise NotImplementedError(f"frit has only the strided layout; got {given}")
+
+
+def _goes_inside(axis: int, other: int, forms: Sequence[Form]) -> bool | None:
+    """None if no form says."""
+    for form in forms:
+        stride, others = form.strides[axis], form.strides[other]
+        if stride and others and (stride != others or form.shape[axis] < form.shape[other]):
+            return stride <= others
+    return None
+
+
+@lru_cache(RULES_KEPT)
+def pointwise_order(forms: tuple[Form, ...]) -> tuple[int, ...]:
+    """The axes of an elementwise result, outermost first. Where operands disagree the first wins, unlike in NumPy."""
+    shape = broadcast_shapes([form.shape for form in forms])
+    spread = [form.broadcast(shape) for form in forms]
+    inward = [axis for axis in reversed(range(len(shape))) if shape[axis] != 1]
+    for start in range(1, len(inward)):
+        place = start
+        for earlier in reversed(range(start)):
+            goes = _goes_inside(inward[place], inward[earlier], spread)
+            if goes:
+                inward[place], inward[earlier], place = inward[earlier], inward[place], earlier
+            elif goes is not None:
+                break
+    return tuple([axis if extent == 1 else inward.pop() for axis, extent in enumerate(shape)])
 
 
 def order_of(given: Any, form: Form) -> Sequence[int]:

@@ -1,7 +1,7 @@
 """PyTorch's type promotion, and elementwise calls that follow it."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache, reduce, wraps
 from typing import Any
 
 import numpy
@@ -12,13 +12,15 @@ from frit._graph.exchange import from_host, peek
 from frit._graph.value import Value
 from frit._memo import Memo
 from frit._ops.autograd.tape import is_tracked
-from frit._ops.elementwise import Rule, full, rule_for
+from frit._ops.elementwise import Rule, copy, full, laid_out, rule_for
+from frit._ops.fused import fused
 from frit._ops.transfer import moved
 from frit._primitives.elementwise import UFUNCS, Elementwise
 from frit._primitives.form import form_of
 from frit._runtime.devices import get_device
 from frit.torch._arguments import broadcast_shape, same_device
 from frit.torch._dtype import defaults
+from frit.torch._layout import pointwise_order
 from frit.torch._tensor import Tensor
 
 NUMBERS = (bool, int, float, complex, numpy.number, numpy.bool_)
@@ -102,6 +104,27 @@ def _plain(given: Any) -> Any:
     return given.item() if isinstance(given, numpy.generic) else given
 
 
+def order_among(operands: Sequence[Any]) -> Sequence[int] | None:
+    """That of an elementwise result's axes in memory, or None where NumPy's rule gives the same."""
+    forms = tuple([each._form for each in operands if isinstance(each, Value)])
+    return pointwise_order(forms) if len(forms) > 1 and not all(form.contiguous for form in forms) else None
+
+
+def pointwise_formula(formula: Callable[..., Any]) -> Callable[..., Any]:
+    """`fused`, with the result laid out as that of one elementwise operation on all the tensors."""
+    computed = fused(formula)
+
+    @wraps(formula)
+    def call(*arguments: Any) -> Any:
+        result, order = computed(*arguments), order_among(arguments)
+        form = result._form
+        if order is None or form is laid_out(form.device, form.dtype, form.shape, order):
+            return result
+        return copy(result, None, order)
+
+    return call
+
+
 class Pointwise:
     """One primitive with PyTorch's promotion. Calling it on tensors and numbers is a dictionary lookup and a record.
 
@@ -138,9 +161,10 @@ class Pointwise:
         if common.kind not in self._kinds:
             raise RuntimeError(f"{self._primitive.name} is not implemented for {common} tensors")
         result = self._result(common) if self._result else dtypes.bool_ if self._boolean else common
+        order = order_among(operands)
         if common.is_integer and common.itemsize < 8 and any(type(each) is int for each in operands):
-            return rule_for(self._primitive, operands, (dtypes.int64,) * len(operands), result)  # The result wraps.
+            return rule_for(self._primitive, operands, (dtypes.int64,) * len(operands), result, order)  # It wraps.
         # Beside a half tensor, a single number keeps the precision that the arithmetic is done in.
         single = [not isinstance(each, Value) or not each._form.shape for each in operands]
         loop = [common.working if is_single and not self._boolean else common for is_single in single]
-        return rule_for(self._primitive, operands, loop, result)
+        return rule_for(self._primitive, operands, loop, result, order)

@@ -51,6 +51,8 @@ ROWS = [
         [pos(3) ** n for n in (4, -1, -2, 1.5, -0.5, -1.5, -3, 5)], pos(3).float_power(2), a ** torch.tensor(2)
         torch.hypot(a, v), torch.logaddexp(a, b), a.logaddexp2(v), torch.ldexp(a, ints(3, 4))
         torch.lerp(a, b, 0.3), a.lerp(v, unit(4)), a.lerp(b, 1), q.lerp_(v, 0.9)
+        x, y = t(4, 3).t(), b; x + y, y + x, x.lerp(y, 0.3), x.lerp(v, y), x.addcmul(y, y), x.add(y, alpha=2), x < y
+        x, y = pos(4, 3).t(), pos(3, 4); x.xlogy(y), y.where(x > 1, y), x.maximum(y), (x * y).t().view(-1)
         torch.addcdiv(a, b, pos(4), value=0.5), q.addcdiv_(v, pos(4)), torch.logit(unit(9), eps=0.2)
         [getattr(torch.special, f)(a) for f in ("expit", "erf", "erfc", "erfcx", "ndtr", "exp2", "expm1")]
         torch.special.entr(pos(4)), torch.special.log_ndtr(a * 3), torch.special.logit(unit(3))

@@ -9,9 +9,16 @@ from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import Value
 from frit._ops.autograd.tape import snapshot
-from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit.torch._promotion import NUMBERS, Pointwise, can_cast, element_of_number, result_type, together
+from frit.torch._promotion import (
+    NUMBERS,
+    Pointwise,
+    can_cast,
+    element_of_number,
+    pointwise_formula,
+    result_type,
+    together,
+)
 from frit.torch._registry import in_place, method, operation
 from frit.torch._tensor import Tensor
 
@@ -36,7 +43,7 @@ def operators(name: str, function: Callable[[Any, Any], Any], inplace: bool = Tr
         method(f"__i{name}__")(in_place(lambda self, other: function(self, other), f"__i{name}__"))
 
 
-@fused
+@pointwise_formula
 def _add_scaled(input: Any, other: Operand, alpha: Any, element: DType) -> Operand:
     other = other.to(element)
     return (input + (other.to(dtypes.int64) if element.is_integer else other) * alpha).to(element)
@@ -90,7 +97,7 @@ def floor_divide(input: Any, other: Any) -> Tensor:
     return _floor_divide(input, other)
 
 
-@fused
+@pointwise_formula
 def _truncated_quotient(input: Any, other: Any, element: DType) -> Operand:
     if element.kind == "f":
         return (input / other).call("trunc").to(element)

@@ -16,7 +16,7 @@ from frit.torch._arguments import require_tensor
 from frit.torch._functions.binary import define
 from frit.torch._functions.complex_numbers import joined
 from frit.torch._functions.unary import share_in_place
-from frit.torch._promotion import Pointwise, result_type, together
+from frit.torch._promotion import Pointwise, order_among, result_type, together
 from frit.torch._registry import function, method, operation
 from frit.torch._scalars import LARGEST, fitting
 from frit.torch._tensor import Tensor
@@ -34,7 +34,8 @@ def _chosen(operands: list[Any], element: DType, contiguous: bool = False) -> Te
     if rule is not None:
         return rule.apply(Tensor, operands)
     ready = together(*operands)
-    order = range(max(len(each._form.shape) for each in ready if isinstance(each, Value))) if contiguous else None
+    rank = max(len(each._form.shape) for each in ready if isinstance(each, Value))
+    order = range(rank) if contiguous else order_among(ready)
     rule = rule_for(WHERE, ready, (dtypes.bool_, element, element), element, order)
     if all(a is b for a, b in zip(ready, operands)):
         _rules.keep(key, rule)
