@@ -97,7 +97,7 @@ def _compiled(text):
     return compile(tree, "<row>", "exec"), compile(result, "<row>", "eval"), names
 
 
-def _evaluate(code, inputs):
+def evaluate_row(code, inputs):
     torch = inputs.torch
     known = {"torch": torch, "np": numpy, "math": math, "dtype": getattr(torch, inputs.dtype), "device": inputs.device}
     known.update({name: getattr(inputs, name) for name in Inputs.MAKERS})
@@ -124,7 +124,7 @@ def _gradients(inputs, results, create_graph):
 def _run(row, inputs):
     torch = inputs.torch
     torch.manual_seed(0)
-    result = _evaluate(row.code, inputs)
+    result = evaluate_row(row.code, inputs)
     gradients = {}
     if inputs.differentiable:
         second = row.second and inputs.dtype not in HALVES

@@ -12,7 +12,8 @@ from frit._graph.evaluate import evaluate
 from frit._graph.exchange import to_host
 from frit._graph.value import Value
 from frit._ops.autograd.backward import backward, start_tracking
-from frit._ops.autograd.tape import Saved, is_tracked, mode, origin_of, switched, tape
+from frit._ops.autograd.tape import is_tracked, mode, origin_of, switched, tape
+from frit._ops.autograd.unchecked import copied_if_lent
 from frit._ops.elementwise import copy, full
 from frit._ops.nests import leaves, mapped
 from frit._ops.operand import as_class
@@ -23,14 +24,6 @@ from frit.numpy._ndarray import DOOR
 from frit.numpy._tracking import as_scalar, stands_for_scalar
 
 
-def _unchanging(saved: Saved) -> Saved:
-    """NumPy code may write to memory that it has lent, and nothing counts those writes."""
-    if not saved.storage.is_lent():
-        return saved
-    with switched(False):
-        return Saved(copy(saved.restored(Value)), saved.origin)
-
-
 @contextmanager
 def _recording() -> Iterator[bool]:
     """Gives whether it is inside another. After the outermost, every array that the program has kept is plain again."""
@@ -39,7 +32,7 @@ def _recording() -> Iterator[bool]:
         return
     with lock:
         tape.watched += 1
-    saver, mode.saver, mode.joined = mode.saver, _unchanging, []
+    saver, mode.saver, mode.joined = mode.saver, copied_if_lent, []
     try:
         with switched(True):
             yield False

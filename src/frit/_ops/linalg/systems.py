@@ -8,6 +8,7 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.value import V, Value
 from frit._ops.autograd.rules import differentiable
+from frit._ops.autograd.tape import snapshot
 from frit._ops.elementwise import broadcast_shapes, copy, full
 from frit._ops.linalg.calls import by_rows, factorized
 from frit._ops.linalg.matrices import adjoint, chained, diagonal, for_each_matrix, has_nan, identity
@@ -39,7 +40,7 @@ def solve(a: V, b: Value) -> tuple[V, Value]:
 
 
 def inverse(a: V) -> tuple[V, Value]:
-    return solve(a, identity(a))
+    return solve(snapshot(a), identity(a))
 
 
 def _sign_and_logarithm(a: Value) -> tuple[Operand, Operand]:

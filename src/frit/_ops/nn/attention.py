@@ -5,7 +5,7 @@ from typing import Any
 
 from frit._graph.value import V, Value, locate
 from frit._ops.autograd.rules import differentiable
-from frit._ops.autograd.tape import Varying, snapshot, taping
+from frit._ops.autograd.tape import Varying, taping
 from frit._ops.library import issue, part
 from frit._ops.nn.attention_composed import Composed
 from frit._ops.nn.attention_layout import Layout, Settings, backward_layout, forward_layout
@@ -87,14 +87,12 @@ def attend_stacks(query: V, key: V, value: V, mask: V | None, leading: Shape, se
 
     The caller has checked that all broadcast to it, except that keys and values may have a divisor of its heads.
     """
-    if len(leading) != 2:  # PyTorch has no kernel for these, and its formula saves only what it has scaled.
-        query, key, value = map(snapshot, (query, key, value))
     batch, heads = leading[:-1], leading[-1] if leading else 1
     key_heads = lcm(*[(1, *each._form.shape)[-3] for each in (key, value)]) if heads else 0
     query = _with_four_axes(query, batch, heads)
     key, value = _with_four_axes(key, batch, key_heads), _with_four_axes(value, batch, key_heads)
     if mask is not None:
-        mask, shape = snapshot(mask), mask._form.shape
+        shape = mask._form.shape
         mask = _with_four_axes(mask, batch) if prod(shape[:-3]) != 1 else _with_shape(mask, (1, 1, 1, 1, *shape)[-4:])
     out = attend(query, key, value, mask, settings, seed)
     return _with_shape(out, (*leading, *out._form.shape[2:]))

@@ -174,7 +174,9 @@ def cross_entropy(x: Value, target: Value, weight: Value | None, smoothing: floa
         classes, divisor = _prepared(x, target, weight, scoring)
         peak = peak_of(x, (scoring.axis,))
         total = total_of(x, peak, (scoring.axis,))
-    return _cross_entropy(snapshot(x), target, classes, weight, divisor, peak, total, smoothing or None, scoring)
+    return _cross_entropy(
+        snapshot(x), snapshot(target), classes, weight, divisor, peak, total, smoothing or None, scoring
+    )
 
 
 @fused

@@ -13,7 +13,7 @@ from frit._kernels.cells import CELLS, Functions
 from frit._kernels.recurrence_problem import Place, Places, Sweep
 from frit._ops.autograd.backward import backward
 from frit._ops.autograd.rules import differentiable
-from frit._ops.autograd.tape import origin_of, origins_of, taping
+from frit._ops.autograd.tape import origin_of, origins_of, snapshot, taping
 from frit._ops.elementwise import RULES_KEPT, cast
 from frit._ops.joining import stack
 from frit._ops.library import Packing, issue, part
@@ -162,7 +162,7 @@ def _swept(
     forms = [each if each is None else each._form for each in (weight, *dense)]
     op = _forward_call(settings, origins_of((weight, *dense)) is not None, *forms)
     block = issue(Operand, op, [each for each in (weight, *dense) if each is not None])
-    return _recurrence(weight, *dense, block, op)
+    return _recurrence(weight, *[each if each is None else snapshot(each) for each in dense], block, op)
 
 
 def sweep(
@@ -185,7 +185,7 @@ def sweep(
         settings = settings._replace(tf32=False)
     if CELLS[settings.mode].is_additive and bias is not None and not dtype.is_half:
         input_bias, bias = None, operand(bias) + input_bias  # Adding it to the product would be a pass over memory.
-    inputs = product(x, of_input, input_bias, Kind(dtype, False, True, settings.tf32))
+    inputs = product(snapshot(x), of_input, input_bias, Kind(dtype, False, True, settings.tf32))
     if projection is not None or dtype.kind != "f" or not form.size:
         outputs, last = _step_by_step(inputs, weight, bias, state, lengths, settings, projection)
         return stack(outputs, 0, dtype), last

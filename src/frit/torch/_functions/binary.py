@@ -8,8 +8,8 @@ from frit._dtypes import DType
 from frit._graph.value import Value
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import snapshot
+from frit._ops.autograd.unchecked import unchecked
 from frit._ops.elementwise import cast, full
-from frit._ops.fused import fused
 from frit._ops.operand import Operand
 from frit._primitives.elementwise import POWERS
 from frit._primitives.form import form_of
@@ -17,7 +17,7 @@ from frit.torch._arguments import require_tensor
 from frit.torch._autocast import widened
 from frit.torch._functions.arithmetic import operators, require_divisor
 from frit.torch._functions.unary import require_kind, share_in_place
-from frit.torch._promotion import Pointwise, inexact, result_type, together
+from frit.torch._promotion import Pointwise, inexact, pointwise_formula, result_type, together
 from frit.torch._registry import operation
 from frit.torch._scalars import fitting
 from frit.torch._tensor import Tensor
@@ -68,7 +68,7 @@ _CONSTANT_POWERS: dict[float, Any] = {exponent: Pointwise(primitive) for exponen
 _CONSTANT_POWERS[0.5] = lambda input: snapshot(_root(input))
 
 
-@fused
+@pointwise_formula
 def _integer_power(base: Any, exponent: Operand, element: DType) -> Operand:
     """To a negative exponent, only 1 and -1 give other than 0."""
     power = base ** (exponent < 0).where(exponent & 1, exponent)
@@ -105,6 +105,7 @@ def float_power(input: Any, exponent: Any) -> Tensor:
 
 
 @operation(inplace=True)
+@unchecked
 def ldexp(input: Tensor, other: Tensor) -> Tensor:
     element = inexact(result_type(input, require_tensor(other, "ldexp", "other")))
     return cast(input.mul(_power(2.0, cast(other, element.working))), element)
@@ -122,7 +123,7 @@ operators("pow", power)
 
 
 @differentiable
-@fused
+@pointwise_formula
 def _weighted_logarithm(x: Operand, y: Operand, logarithm: str, element: DType) -> Operand:
     return (x.equals(0) & y.equals(y)).where(0, x * (y * 1.0).call(logarithm)).to(element)
 
@@ -152,7 +153,7 @@ def xlogy(input: Any, other: Any) -> Tensor:
     return weighted_logarithm(input, other, "log")
 
 
-@fused
+@pointwise_formula
 def _between(start: Operand, end: Operand, weight: Any) -> Operand:
     """Counted from the nearer end, so that weights of 0 and 1 are exact."""
     gap = end - start
@@ -170,7 +171,7 @@ def lerp(input: Tensor, end: Tensor, weight: Any) -> Tensor:
     return _between(input, end, weight if isinstance(weight, Value) else weight * 1.0)
 
 
-@fused
+@pointwise_formula
 def _add_combined(input: Operand, first: Operand, second: Operand, value: Any, divides: bool, element: DType) -> Any:
     return (input + (value * first / second if divides else value * first * second)).to(element)
 

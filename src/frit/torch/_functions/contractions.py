@@ -9,6 +9,7 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._ops import einsum as contraction
 from frit._ops.autograd.tape import snapshot
+from frit._ops.autograd.unchecked import unchecked
 from frit._ops.einsum import Equation
 from frit._ops.fused import fused
 from frit._ops.matmul import Kind, product
@@ -43,8 +44,10 @@ def _from_sublists(args: Sequence[Any]) -> tuple[str, Sequence[Any]]:
 
 
 def _as_copied(tensors: Any) -> list[Tensor]:
-    """PyTorch often copies a tensor of more axes to make it a matrix, and then saves only the copy."""
-    return [snapshot(each) if each.ndim > 2 else each for each in tensors]
+    """PyTorch often copies a tensor of more axes to make it a matrix, and then saves only the copy. What it saves
+    of several tensors depends on the order in which it multiplies them.
+    """
+    return [snapshot(each) if each.ndim > 2 or len(tensors) > 2 else each for each in tensors]
 
 
 @function()
@@ -146,6 +149,7 @@ def _widened(value: Operand, after: int) -> Operand:
 
 
 @function()
+@unchecked
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
     x1, x2 = widened(require_tensor(x1, "cdist", "x1"), require_tensor(x2, "cdist", "x2"), cpu=True)
     if compute_mode not in _BY_PRODUCT:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from frit._ops.autograd.unchecked import unchecked
 from frit.torch._functions.statistics import vector_norm
 from frit.torch._registry import function
 from frit.torch._tensor import Tensor
@@ -27,6 +28,7 @@ def _rows(*columns: Any) -> list[tuple[Any, ...]]:
 
 def _define(name: str, method: str) -> None:
     @function(f"_foreach_{name}")
+    @unchecked
     def each(*columns: Any, **keywords: Any) -> Any:
         results = tuple([getattr(Tensor, method)(*row, **keywords) for row in _rows(*columns)])
         return columns[0] if name.endswith("_") else results
@@ -34,6 +36,7 @@ def _define(name: str, method: str) -> None:
 
 def _define_with_value(name: str) -> None:
     @function(f"_foreach_{name}")
+    @unchecked
     def each(self: Any, tensor1: Any, tensor2: Any, value: Any = 1, *, scalars: Any = None) -> Any:
         values = value if scalars is None else scalars
         rows = _rows(self, tensor1, tensor2, values.tolist() if isinstance(values, Tensor) else values)
@@ -51,5 +54,6 @@ for _name in ("zero_", "copy_", "max"):
 
 
 @function()
+@unchecked
 def _foreach_norm(self: Sequence[Tensor], ord: float = 2, dtype: Any = None) -> tuple[Tensor, ...]:
     return tuple([vector_norm(tensor, ord, None, False, dtype) for (tensor,) in _rows(self)])

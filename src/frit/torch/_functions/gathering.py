@@ -5,6 +5,7 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
 from frit._ops.along import take_along, take_slices
+from frit._ops.autograd.unchecked import unchecked
 from frit._ops.compaction import flat_nonzero
 from frit._ops.elementwise import cast
 from frit._ops.indexing import unravel
@@ -74,6 +75,7 @@ def take(input: Tensor, index: Tensor) -> Tensor:
 
 
 @operation()
+@unchecked
 def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
     indices = require_index(indices, input, "take_along_dim")
     if dim is None:

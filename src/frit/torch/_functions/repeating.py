@@ -10,6 +10,7 @@ from frit._graph.value import Value
 from frit._ops import positions
 from frit._ops.along import take_slices
 from frit._ops.autograd.rules import differentiable
+from frit._ops.autograd.unchecked import unchecked
 from frit._ops.elementwise import copy, where
 from frit._ops.operand import operand
 from frit._ops.reduce import reduce, scan
@@ -179,6 +180,7 @@ def cartesian_prod(*tensors: Tensor) -> Tensor:
 
 
 @operation()
+@unchecked
 def kron(input: Tensor, other: Tensor) -> Tensor:
     rank = max(input.ndim, require_tensor(other, "kron", "other").ndim)
     outer, inner, ones = _padded(input._form.shape, rank), _padded(other._form.shape, rank), [1] * rank

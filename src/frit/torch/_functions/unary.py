@@ -7,6 +7,7 @@ from typing import Any
 
 from frit._dtypes import DType
 from frit._ops.autograd.rules import differentiable
+from frit._ops.autograd.unchecked import unchecked
 from frit._ops.elementwise import copy
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
@@ -57,8 +58,9 @@ for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):
     _define(Pointwise(f"arc{_name}", floating=True), f"a{_name}", f"arc{_name}")
 for _name in ("deg2rad", "rad2deg"):
     _define(Pointwise(_name, floating=True, kinds="f"), _name)
-for _primitive in (special.ERF, special.ERFC, special.ERFINV, special.LGAMMA, special.DIGAMMA):
+for _primitive in (special.ERF, special.ERFC, special.LGAMMA, special.DIGAMMA):
     _define(Pointwise(_primitive, floating=True, kinds="f"), _primitive.name)
+_define(unchecked(Pointwise(special.ERFINV, floating=True, kinds="f").__call__), "erfinv")  # It saves its result.
 _define(_real_or(special.SIGMOID, lambda z: 1 / (1 + (-z).call("exp"))), "sigmoid")
 _define(_real_or(special.RSQRT, lambda z: 1 / z.call("sqrt")), "rsqrt")
 _define(Pointwise("negative", kinds="uifc"), "neg", "negative")

@@ -1,18 +1,31 @@
 """What all distributions share: shapes, and checks of their arguments that do not wait for the device."""
 
 from copy import copy
+from types import FunctionType
 from typing import Any, Self
 
 from frit import torch
 from frit._graph.value import alias
+from frit._ops.autograd.unchecked import unchecked
 from frit.torch._bounds import require_true
 from frit.torch._tensor import Size, Tensor
 from frit.torch.distributions.constraints import Constraint
+
+_FORMULAS = ("__init__", "rsample", "log_prob", "cdf", "icdf", "entropy", "mean", "mode", "variance", "stddev")
 
 
 class Distribution:
     has_rsample = has_enumerate_support = False
     _validate_args = __debug__
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """frit's formulas are its own, so they need other tensors than PyTorch's do."""
+        super().__init_subclass__(**keywords)
+        for name, member in list(vars(cls).items()) if cls.__module__.startswith(__package__) else ():
+            if isinstance(member, FunctionType) and name in _FORMULAS:
+                setattr(cls, name, unchecked(member))
+            elif isinstance(member, property) and member.fget and name in _FORMULAS:
+                setattr(cls, name, member.getter(unchecked(member.fget)))
 
     def __init__(self, batch_shape: Any = (), event_shape: Any = (), validate_args: bool | None = None) -> None:
         self._batch_shape, self._event_shape = Size(batch_shape), Size(event_shape)
@@ -75,6 +88,7 @@ class Distribution:
         return self._event_shape
 
     @property
+    @unchecked
     def stddev(self) -> Any:
         return self.variance.sqrt()
 

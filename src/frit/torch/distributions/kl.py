@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from frit import torch
+from frit._ops.autograd.unchecked import unchecked
 from frit.torch.distributions._counts import Binomial, Geometric, Poisson
 from frit.torch.distributions._gamma import Beta, Dirichlet, Exponential, Gamma
 from frit.torch.distributions._located import EULER, Cauchy, Gumbel, HalfNormal, Laplace, LogNormal
@@ -32,6 +33,7 @@ def register_kl(type_p: type, type_q: type) -> Callable[[_Formula], _Formula]:
     return register
 
 
+@unchecked
 def kl_divergence(p: Distribution, q: Distribution) -> Any:
     for pair in product(type(p).__mro__, type(q).__mro__):
         if pair in _formulas:

@@ -4,7 +4,7 @@ from typing import Any
 
 from frit import torch
 from frit._ops.autograd.rules import differentiable
-from frit._ops.autograd.tape import is_tracked
+from frit._ops.autograd.tape import is_tracked, snapshot
 from frit._ops.elementwise import copy
 from frit._ops.linalg import triangular
 from frit._ops.linalg.matrices import adjoint, identity
@@ -48,7 +48,7 @@ def qr(A: Any, mode: str = "reduced") -> Any:
         q, r = A.new_empty(0), triangular.r_alone(A)
     elif rows < columns and is_tracked(A):  # Q depends on the first columns alone.
         q, r = triangular.qr(A[..., :rows])
-        r = torch.cat([r, chained(q.mH, A[..., rows:])], -1)
+        r = torch.cat([r, chained(snapshot(q).mH, snapshot(A)[..., rows:])], -1)
     else:
         q, r = triangular.qr(A, mode == "complete")
     return return_types.linalg_qr((q, r))

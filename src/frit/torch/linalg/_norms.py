@@ -4,6 +4,7 @@ import math
 from functools import reduce
 from typing import Any
 
+from frit._ops.autograd.unchecked import unchecked
 from frit.torch._arguments import axes_of, require_tensor
 from frit.torch._functions import statistics
 from frit.torch._inplace import put_out
@@ -62,6 +63,7 @@ def matmul(input: Tensor, other: Tensor, *, out: Any = None) -> Tensor:
     return _given(input.matmul(other), out)
 
 
+@unchecked
 def multi_dot(tensors: Any, *, out: Any = None) -> Tensor:
     """From left to right."""
     if (

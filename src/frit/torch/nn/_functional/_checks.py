@@ -4,7 +4,7 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
-from frit._ops.autograd.tape import is_tracked
+from frit._ops.autograd.tape import is_tracked, snapshot
 from frit.torch._arguments import require_tensor, same_device
 from frit.torch._autocast import state
 from frit.torch._device import device_of
@@ -36,6 +36,13 @@ def widened_element(tensor: Tensor, cpu: bool = False) -> DType:
     """The type that `widened` would give it. A formula that reads the tensor as it is has no copy to save."""
     element = tensor._form.dtype
     return dtypes.float32 if element.is_half and is_autocast(tensor, cpu) else element
+
+
+def as_if_widened(*arguments: Any) -> Any:
+    """Where PyTorch saves wider copies and frit the tensors themselves, a program is still free to change them."""
+    if not state.active:
+        return arguments
+    return [snapshot(each) if isinstance(each, Tensor) and each._form.dtype.is_half else each for each in arguments]
 
 
 def common_element(function: str, *tensors: Tensor, cpu: bool = True) -> DType:

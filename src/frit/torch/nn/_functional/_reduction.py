@@ -8,6 +8,7 @@ from frit._dtypes import DType
 from frit._ops.nn.losses import reduced
 from frit.torch._arguments import broadcast_shape, same_device
 from frit.torch._tensor import Tensor
+from frit.torch.nn._functional._checks import as_if_widened
 
 
 def reduction_of(reduction: str, size_average: Any = None, reduce: Any = None, also: str = "none") -> str:
@@ -27,4 +28,4 @@ def elementwise_loss(formula: Callable[..., Any], reduction: str, element: DType
     broadcast_shape([each._form.shape for each in tensors])
     if element.kind != "f":
         raise RuntimeError(f"this loss is not implemented for {element} tensors")
-    return reduced(formula, reduction, element, *arguments)
+    return reduced(formula, reduction, element, *as_if_widened(*arguments))

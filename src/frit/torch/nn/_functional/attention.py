@@ -6,6 +6,8 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._kernels.attention_dropout import seed_of
+from frit._ops.autograd.tape import is_tracked, snapshot
+from frit._ops.autograd.unchecked import unchecked
 from frit._ops.elementwise import RULES_KEPT, broadcast_shapes
 from frit._ops.nn.attention import attend, attend_stacks
 from frit._ops.nn.attention_layout import Settings
@@ -19,6 +21,8 @@ from frit.torch._tensor import Tensor
 __all__ = ["scaled_dot_product_attention"]
 
 _NAME = "scaled_dot_product_attention"
+# Where PyTorch has no kernel, its formula saves only what it has scaled or copied.
+_attend_unchecked, _attend_stacks_unchecked = unchecked(attend), unchecked(attend_stacks)
 
 
 def _number(name: str, given: Any) -> float:
@@ -79,6 +83,12 @@ def _checked(query: Form, key: Form, value: Form, mask: Form | None, causal: boo
     return leading, is_ready and key.shape[0] == leading[0] and (mask is None or len(mask.shape) == 4)
 
 
+@lru_cache(RULES_KEPT)
+def _suits_pytorchs_kernel(query: Form, key: Form, value: Form, grouped: bool) -> bool:
+    has_rows = query.strides[-1] == key.strides[-1] == value.strides[-1] == 1
+    return has_rows and query.shape[-1] == value.shape[-1] and (grouped or query.shape[1] == key.shape[1])
+
+
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
@@ -116,6 +126,9 @@ def scaled_dot_product_attention(
     may_use_vendor = flags.cudnn_enabled and not flags.deterministic and "CUDNN_ATTENTION" in allowed
     settings = Settings(scale, is_causal, dropout, may_use_vendor, len(form.shape) == 4)
     seed = seed_of(*stream_for(form.device).take()) if dropout else 0
-    if is_ready:
-        return attend(query, key, value, mask, settings, seed)
-    return attend_stacks(query, key, value, mask, leading, settings, seed)
+    if not is_ready:
+        return _attend_stacks_unchecked(query, key, value, mask, leading, settings, seed)
+    has_kernel = _suits_pytorchs_kernel(form, key._form, value._form, enable_gqa) and "FLASH_ATTENTION" in allowed
+    if has_kernel and not dropout and (mask is None or not is_tracked(mask)):
+        return attend(query, key, value, mask if mask is None else snapshot(mask), settings, seed)
+    return _attend_unchecked(query, key, value, mask, settings, seed)

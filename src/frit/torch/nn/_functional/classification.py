@@ -12,7 +12,7 @@ from frit._primitives.form import Form
 from frit.torch._arguments import one_device, require_tensor
 from frit.torch._promotion import promote
 from frit.torch._tensor import Tensor
-from frit.torch.nn._functional._checks import require_constant, require_floats, widened_element
+from frit.torch.nn._functional._checks import as_if_widened, require_constant, require_floats, widened_element
 from frit.torch.nn._functional._reduction import reduction_of
 
 __all__ = ["cross_entropy", "nll_loss"]
@@ -96,4 +96,5 @@ def cross_entropy(
     element = promote(widened_element(input, cpu=True), widened_element(target, cpu=True))
     element = element if weight is None else promote(element, widened_element(weight, cpu=True))
     scoring = Scoring(axis, ignore_index, reduction, element)
+    target, weight = as_if_widened(target, weight)
     return classification.soft_cross_entropy(input, target, weight, smoothing, scoring)

@@ -7,6 +7,7 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._kernels.convolution_problem import Permits, Problem
 from frit._kernels.sliding import Slide
+from frit._ops.autograd.tape import snapshot
 from frit._ops.elementwise import RULES_KEPT
 from frit._ops.nn import patches
 from frit._ops.nn.convolution import Setup, convolve, transposed_convolution
@@ -128,7 +129,8 @@ def _convolution(
         flags.cudnn_tf32,
         flags.deterministic or flags.cudnn_deterministic,
     )
-    result: Tensor = (convolve if extra is None else transposed_convolution)(images, weight, bias, setup)
+    source = snapshot(images) if padding == "same" else images  # PyTorch may save a padded copy.
+    result: Tensor = (convolve if extra is None else transposed_convolution)(source, weight, bias, setup)
     return result if images is input else unbatched(result)
 
 

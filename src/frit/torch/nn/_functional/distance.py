@@ -13,13 +13,20 @@ from frit.torch._flags import flags
 from frit.torch._inplace import put_out
 from frit.torch._promotion import inexact, result_type
 from frit.torch._tensor import Tensor
-from frit.torch.nn._functional._checks import common_element, is_autocast, require_floats, widened_element
+from frit.torch.nn._functional._checks import (
+    as_if_widened,
+    common_element,
+    is_autocast,
+    require_floats,
+    widened_element,
+)
 
 __all__ = ["bilinear", "cosine_similarity", "normalize", "pairwise_distance", "pdist"]
 
 
 def normalize(input: Tensor, p: float = 2.0, dim: Any = 1, eps: float = 1e-12, out: Tensor | None = None) -> Tensor:
     element = widened_element(require_floats(input, "normalize"))
+    (input,) = as_if_widened(input)
     result = as_class(Tensor, distances.unit(operand(input), p, axes_of(dim, input.ndim), float(eps)).to(element))
     return result if out is None else put_out(out, result)
 
@@ -29,7 +36,7 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     if element.kind != "f" or eps < 0:
         raise RuntimeError(f"cosine_similarity: expected floats and an eps that is not negative, got {element}, {eps}")
     shape = broadcast_shape([x1._form.shape, x2._form.shape])
-    a, b = operand(x1).broadcast(shape), operand(x2).broadcast(shape)
+    a, b = (operand(each).broadcast(shape) for each in as_if_widened(x1, x2))
     cosine = distances.cosine(a, b, axes_of(dim, len(shape)), float(eps), element.working)
     return as_class(Tensor, in_c_order(cosine, element))
 

@@ -8,7 +8,13 @@ from frit._ops.operand import as_class, operand
 from frit._ops.positions import checked
 from frit.torch._arguments import broadcast_shape, require_tensor, same_device
 from frit.torch._tensor import Tensor
-from frit.torch.nn._functional._checks import common_element, require_constant, require_floats, widened_element
+from frit.torch.nn._functional._checks import (
+    as_if_widened,
+    common_element,
+    require_constant,
+    require_floats,
+    widened_element,
+)
 from frit.torch.nn._functional._reduction import elementwise_loss, reduction_of
 
 __all__ = [
@@ -74,7 +80,8 @@ def cosine_embedding_loss(
     if target.ndim > 1 or not input1.ndim == input2.ndim == target.ndim + 1:
         raise RuntimeError(f"{name}: expected two vectors and a 0-d target, or two matrices and a 1-d target")
     broadcast_shape([input1._form.shape, input2._form.shape, (*target._form.shape, 1)])
-    return losses.reduced(losses.cosine_embedding, reduction, element, input1, input2, target, float(margin))
+    tensors = as_if_widened(input1, input2, target)
+    return losses.reduced(losses.cosine_embedding, reduction, element, *tensors, float(margin))
 
 
 def _bad_class(number: int, greatest: int, detail: int) -> RuntimeError:

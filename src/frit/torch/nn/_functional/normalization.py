@@ -9,6 +9,7 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._ops.autograd.tape import snapshot, switched
+from frit._ops.autograd.unchecked import unchecked
 from frit._ops.elementwise import RULES_KEPT
 from frit._ops.nn.batch_norm import normalized_by
 from frit._ops.nn.normalization import blended_mean, blended_variance, damped, normalized
@@ -18,7 +19,7 @@ from frit._primitives.form import Form, Shape
 from frit.torch._arguments import one_device, require_tensor
 from frit.torch._images import has_channels_last
 from frit.torch._tensor import Tensor
-from frit.torch.nn._functional._checks import is_autocast, require_floats, widened_element
+from frit.torch.nn._functional._checks import as_if_widened, is_autocast, require_floats, widened_element
 
 __all__ = ["group_norm", "instance_norm", "layer_norm", "local_response_norm", "rms_norm"]
 
@@ -63,9 +64,11 @@ def layer_norm(
     element, suited = _checked_element(require_floats(input, "layer_norm"))
     forms = _form(weight, "layer_norm", "weight"), _form(bias, "layer_norm", "bias")
     axes = _last_axes("layer_norm", input._form, tuple(normalized_shape), suited, *forms)
+    input, weight = as_if_widened(input, weight)
     return normalized(input, weight, bias, axes, float(eps), element)
 
 
+@unchecked
 def rms_norm(
     input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
 ) -> Tensor:
@@ -92,12 +95,14 @@ def group_norm(
     element, suited = _checked_element(input)
     forms = _form(weight, "group_norm", "weight"), _form(bias, "group_norm", "bias")
     _check_parameters("group_norm", x, (channels,), suited, *forms)
+    input, weight = as_if_widened(input, weight)
     weight, bias = _by_channel((weight, bias), (groups, channels // groups, *[1] * len(rest)))
     split = reshape(input if x.contiguous else snapshot(input), (batch, groups, channels // groups, *rest))
     axes, channels_last = tuple(range(2, split.ndim)), has_channels_last(x)
     return reshape(normalized(split, weight, bias, axes, float(eps), element, keep_layout=channels_last), x.shape)
 
 
+@unchecked
 def instance_norm(
     input: Tensor,
     running_mean: Tensor | None = None,
@@ -118,7 +123,7 @@ def instance_norm(
         if running_mean is None or running_var is None:
             raise RuntimeError("instance_norm: without use_input_stats, running_mean and running_var are needed")
         return normalized_by(input, weight, bias, running_mean, running_var, float(eps)).contiguous()
-    input, axes = input if x.contiguous else snapshot(input), tuple(range(2, len(x.shape)))
+    axes = tuple(range(2, len(x.shape)))
     with switched(False):
         for running, blended in (running_mean, blended_mean), (running_var, blended_variance):
             if running is not None and x.size:
@@ -133,4 +138,5 @@ def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: flo
         raise ValueError(f"local_response_norm: expected an input of at least 3 dimensions, got {list(x.shape)}")
     if index(size) < 1:
         raise RuntimeError(f"local_response_norm: size must be positive, got {size}")
+    (input,) = as_if_widened(input)
     return damped(input, index(size), alpha / size, float(beta), float(k), widened_element(input, cpu=True))

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from frit import torch
+from frit._ops.autograd.tape import snapshot
 from frit.torch._tensor import Tensor
 from frit.torch.nn import functional as F
 from frit.torch.nn import init
@@ -86,7 +87,10 @@ class MultiheadAttention(Module):
 
     def _project(self, query: Tensor, key: Tensor, value: Tensor) -> Any:
         packed, bias = self.in_proj_weight, self.in_proj_bias
-        if packed is not None and query is key is value:
+        is_packed = packed is not None and query is key is value
+        if self.batch_first:  # PyTorch saves copies that have the batch second.
+            query, key, value = map(snapshot, (query, key, value))
+        if is_packed:
             return F.linear(query, packed, bias).chunk(3, -1)
         weights = (self.q_proj_weight, self.k_proj_weight, self.v_proj_weight) if packed is None else packed.chunk(3)
         return map(F.linear, (query, key, value), weights, (None,) * 3 if bias is None else bias.chunk(3))
