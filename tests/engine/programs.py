@@ -35,6 +35,7 @@ BINARY = (
 )
 TRANSCENDENTAL = ("exp", "log", "tanh", "sin", "arctan")
 EXACT_FOR_COMPLEX = ("add", "subtract", "negative", "conjugate", "equal", "not_equal", "isnan", "logical_not")
+MOST_IF_EMPTY = 1 << 24  # elements in an array's other axes: reducing the empty one makes that many
 # What NumPy, or a choice among none, says of a statement that makes no sense.
 NONSENSE = (Ambiguous, TypeError, ValueError, IndexError, OverflowError, NameError, ZeroDivisionError)
 
@@ -87,6 +88,8 @@ class Writer(Operands):
 
     def bind(self, expression, condition="True"):
         if not self.oracle.evaluate(condition) or (result := self.value(expression)).size > self.most_elements:
+            raise Ambiguous
+        if prod(filter(None, result.shape)) > MOST_IF_EMPTY:
             raise Ambiguous
         name = self.name() if self.oracle.arrays("v") and self.chance(0.4) else f"v{next(self.numbers)}"
         self.add(f"{name} = {expression}" if result.ndim else f"{name} = xp.asarray({expression})", condition)

@@ -103,7 +103,8 @@ def has_nan(x):
 
 def _shows_bits_of_nan(arrays):
     """A NaN's sign and payload are unspecified, so no view of another dtype may show them."""
-    arrays = {id(x): x for x in arrays}.values()
+    owners = [x.base for x in arrays if isinstance(x.base, np.ndarray)]  # One may be a temporary, with no name.
+    arrays = {id(x): x for x in [*arrays, *owners]}.values()
     inexact = (a for a in arrays if a.dtype.kind in "fc")
     return any(a.dtype != b.dtype and np.may_share_memory(a, b) and has_nan(a) for a in inexact for b in arrays)
 

@@ -7,7 +7,7 @@ import os
 
 import pytest
 from engine.programs import Writer
-from engine.running import Statement, check
+from engine.running import Ambiguous, Oracle, Statement, check
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
@@ -43,3 +43,8 @@ def test_a_difference_is_reported_with_a_short_program():
     lines = ["v0 = xp.ones(3)", "v1 = v0 + 1", "v0[1] = xp is numpy", "see(v1)", "see(v0)"]
     with pytest.raises(AssertionError, match=r"ones\(3\)\nv0\[1\] = xp is numpy\nsee\(v0\)\n.*1 of 3 elements"):
         check(list(map(Statement, lines)), frit.numpy)
+
+
+def test_no_statement_may_show_the_bits_of_a_nan_through_a_temporary():
+    with pytest.raises(Ambiguous):
+        Oracle([Statement("v0 = (xp.zeros(2) / 0).view('uint32')")])
