@@ -1,11 +1,15 @@
 """A backward pass that keeps coming back is replayed without its rules, and nothing about it may show."""
 
+from contextlib import ExitStack
+
 import numpy
 import pytest
 import torch as real
 from torch_door.oracle import on_device
 
 import frit.torch
+from frit._memo import Memo
+from frit._ops.autograd import replay
 from frit._ops.autograd.passes import Pass
 from frit._ops.autograd.rules import Applied
 
@@ -124,6 +128,39 @@ def test_each_turn_sees_its_own_dropout(quick):
             assert values.grad.sum().item() == pytest.approx(loss.item(), rel=1e-5)
             losses.add(loss.item())
     assert len(losses) == TURNS
+
+
+def with_many_kinds_of_rule(torch, x, w):
+    F = torch.nn.functional
+    x = F.layer_norm(F.linear(x, w), [4], w[0]) + F.embedding(torch.tensor([0, 2, 2]), w)
+    x = F.scaled_dot_product_attention(x, x, x) + F.conv1d(x, w[:3, :3, None]) + torch.xlogy(2, x * x + 1)
+    return (2**x + x.softmax(1) + F.gelu(x) @ torch.linalg.pinv(w)).logsumexp(1).sum()
+
+
+@pytest.mark.parametrize("sightings", [1, TURNS * 100], ids=["replayed", "by the rules"])
+def test_no_setting_reaches_a_rule(quick, monkeypatch, sightings):
+    """A replay would not see it change. What a rule needs of the settings goes on the tape with the call."""
+
+    def turn(is_unsettled):
+        x, w = (torch.tensor(each, requires_grad=True) for each in numpy.split(numbers, [3]))
+        loss = with_many_kinds_of_rule(torch, x, w)
+        with ExitStack() as stack:
+            if is_unsettled:
+                stack.enter_context(torch.autocast(device, torch.bfloat16))
+                stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+                stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+                torch.set_default_dtype(torch.float16)
+                torch.set_float32_matmul_precision("medium")
+            loss.backward()
+        return x.grad.tolist(), w.grad.tolist()
+
+    torch, numbers = frit.torch, numpy.random.default_rng(0).random((7, 4), "float32")
+    monkeypatch.setattr(replay, "SIGHTINGS", sightings)
+    monkeypatch.setattr(replay, "_known", Memo(256))
+    with on_device(quick) as device:
+        assert turn(True) == turn(False)
+        replay._known.clear()
+        assert turn(False) == turn(True)
 
 
 def test_errors_are_still_raised(quick):
