@@ -137,7 +137,8 @@ def exchange(
     """Letters with the tag -1 make up a collective. One that `is_paired` is alone, and no third rank knows of it."""
     letters = [*sends, *receives]
     transfer = Transfer(group, what, letters[0][1]._form.device, letters[0][0] if is_paired else None)
-    engine, outgoing, incoming = transfer.communicator, [], []
+    engine, outgoing = transfer.communicator, []
+    incoming: list[Message] = []
 
     def number(peer: int) -> int:
         return peer if engine is None or engine.size == group.size else int(peer > group.rank)
