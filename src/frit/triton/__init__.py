@@ -4,12 +4,12 @@ from frit._compiler.language.errors import CompilationError, TritonError
 from frit._compiler.language.function import constexpr_function
 from frit._graph.value import Value as _Value
 from frit._launch.arrays import readers as _readers
+from frit._launch.config import Config
 from frit._launch.errors import OutOfResources
 from frit._launch.interface import KernelInterface
 from frit._launch.jit import JITFunction, jit
 from frit._launch.stand_ins import MockTensor, TensorWrapper, reinterpret
 from frit._launch.tuning.autotune import autotune
-from frit._launch.tuning.config import Config
 from frit._launch.tuning.heuristics import heuristics
 from frit.triton import backends, compiler, errors, language, runtime, testing, tools
 from frit.triton._helpers import cdiv, next_power_of_2, set_allocator

@@ -6,9 +6,9 @@ from typing import Any
 
 from frit._compiler.language.function import JitFunction
 from frit._config import settings
+from frit._launch.config import Config
 from frit._launch.errors import AutotunerError
 from frit._launch.interface import KernelInterface
-from frit._launch.tuning.config import Config
 from frit._launch.tuning.search import Search
 from frit._memo import Memo
 

@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from frit._compiler.language.errors import CompileTimeAssertionFailure
+from frit._launch.config import Config
 from frit._launch.errors import OutOfResources
 from frit._launch.placement import Placement
 from frit._launch.stand_ins import TensorWrapper
-from frit._launch.tuning.config import Config
 from frit._launch.tuning.timing import measure
 from frit._launch.variant import Variant, load_all
 from frit._toolchain import cache, recording

@@ -1,4 +1,4 @@
-"""One candidate of autotuning."""
+"""One candidate of autotuning. Checkpoints that hold one name this module, so it cannot move."""
 
 from collections.abc import Callable
 from typing import Any
