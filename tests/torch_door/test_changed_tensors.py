@@ -148,7 +148,7 @@ def test_what_autocast_would_have_copied_may_be_changed(name):
         leaf = torch.tensor([[1.0, 2.0, 4.0]], requires_grad=True)
         x = leaf.bfloat16()
         with torch.autocast("cuda", torch.bfloat16):
-            y = getattr(torch.nn.functional, name)(x, (3,) if name == "layer_norm" else x.detach() / 2)
+            y = getattr(torch.nn.functional, name)(x, (3,) if name == "layer_norm" else x)
         if changes:
             x.zero_()
         y.flatten()[0].backward()
