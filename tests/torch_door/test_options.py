@@ -51,3 +51,8 @@ def test_gradcheck_finds_a_backward_that_ignores_its_gradient(door):
 
     with pytest.raises(RuntimeError, match="not multiplied by grad_output"):
         door.autograd.gradcheck(SumOfSquares.apply, door.ones(2, dtype=door.float64, requires_grad=True))
+
+
+def test_tensors_are_made_pinned():
+    made = torch.empty(2, pin_memory=True), torch.randn(2, pin_memory=True), torch.tensor([1], pin_memory=True)
+    assert all(each.is_pinned() and each.pin_memory() is each for each in made) and not torch.empty(2).is_pinned()

@@ -15,6 +15,7 @@ from frit.torch._device import open_device
 from frit.torch._dtype import defaults, element_of
 from frit.torch._functions.conversion import assignable
 from frit.torch._functions.exchange import from_data
+from frit.torch._functions.pinning import pinned
 from frit.torch._inplace import note_change, put_out, require_changeable
 from frit.torch._layout import order_of, require_strided
 from frit.torch._promotion import element_of_number
@@ -63,7 +64,7 @@ def created(
     made = make(form) if out is None else put_out(out, make(form))
     if requires_grad:
         made.requires_grad = True
-    return made
+    return pinned(made) if pin_memory and not made.is_cuda else made
 
 
 def created_like(make: Maker, input: Tensor, options: dict[str, Any]) -> Tensor:

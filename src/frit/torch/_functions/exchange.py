@@ -20,6 +20,7 @@ from frit.torch._device import default_place, open_device
 from frit.torch._dtype import defaults, element_of
 from frit.torch._functions.conversion import converted
 from frit.torch._functions.dlpack import from_gpu_array
+from frit.torch._functions.pinning import pinned
 from frit.torch._promotion import NUMBERS, element_of_number, promote
 from frit.torch._registry import function, method
 from frit.torch._tensor import Tensor
@@ -184,7 +185,7 @@ def tensor(
         made = from_data(data, None if dtype is None else element_of(dtype), open_device(device))
     if requires_grad:
         made.requires_grad = True
-    return made
+    return pinned(made) if pin_memory and not made.is_cuda else made
 
 
 @function()

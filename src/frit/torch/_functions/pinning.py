@@ -10,6 +10,13 @@ from frit.torch._tensor import Tensor
 _pinned: WeakValueDictionary[int, Tensor] = WeakValueDictionary()  # by id
 
 
+def pinned(fresh: Tensor) -> Tensor:
+    if fresh.is_cuda:
+        raise RuntimeError(f"cannot pin a tensor on {fresh.device}: only dense CPU tensors can be pinned")
+    _pinned[id(fresh)] = fresh
+    return fresh
+
+
 @method()
 def is_pinned(self: Tensor, device: Any = None) -> bool:
     return id(self) in _pinned or (self._node is None and id(self._base) in _pinned)
@@ -17,13 +24,7 @@ def is_pinned(self: Tensor, device: Any = None) -> bool:
 
 @method()
 def pin_memory(self: Tensor, device: Any = None) -> Tensor:
-    if self.is_cuda:
-        raise RuntimeError(f"cannot pin a tensor on {self.device}: only dense CPU tensors can be pinned")
-    if is_pinned(self):
-        return self
-    made = copy(self)
-    _pinned[id(made)] = made
-    return made
+    return self if is_pinned(self) else pinned(copy(self))
 
 
 @method()
