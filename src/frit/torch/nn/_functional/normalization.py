@@ -64,7 +64,8 @@ def layer_norm(
     element, suited = _checked_element(require_floats(input, "layer_norm"))
     forms = _form(weight, "layer_norm", "weight"), _form(bias, "layer_norm", "bias")
     axes = _last_axes("layer_norm", input._form, tuple(normalized_shape), suited, *forms)
-    input, weight = as_if_widened(input, weight)
+    if element is not input._form.dtype:
+        input, weight = as_if_widened(input, weight)
     return normalized(input, weight, bias, axes, float(eps), element)
 
 
