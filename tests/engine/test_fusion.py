@@ -124,10 +124,10 @@ def test_a_stencil_needs_one_more_grid_and_no_copy_of_its_middle():
 
 def test_explain_gives_the_kernels_with_their_reasons_and_source(compiled):
     a = cp.array(uniform(40, 50))
-    result = cp.exp(a).cumsum(1) + 1
+    result = cp.exp(a).cumsum(0) + 1
     text = frit.explain(result)
     assert text.startswith("2 launches on ")
-    assert "fuses exp, cumsum" in text and "cumsum ends a kernel" in text and "it was asked for" in text
+    assert "fuses exp, cumsum" in text and "a scan ends a kernel" in text and "it was asked for" in text
     assert text.count("void fused_" if compiled == "always" else "__global__ void") == 2
     with counting() as spent:
         frit.eval(result)

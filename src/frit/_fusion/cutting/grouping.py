@@ -7,7 +7,7 @@ step is needed, and either computes it at each of them or stores it.
 from collections import defaultdict
 from typing import Any
 
-from frit._fusion.cutting.groups import Group, Role, group_for, is_long, stands_alone
+from frit._fusion.cutting.groups import Group, Role, group_for, is_long, is_scan, stands_alone
 from frit._fusion.cutting.index import Index, covers
 from frit._fusion.cutting.profit import Profit, Use, is_single, unrolled_count, written_out
 from frit._fusion.graph import Read, Scalar, Step
@@ -65,11 +65,13 @@ class Grouping:
     def _reason_to_store(self, step: Step, uses: list[Use]) -> str | None:
         if step in self._required:
             return self._required[step]
-        if stands_alone(step):
+        if stands_alone(step) and not is_scan(step):
             return f"{step.op.primitive.name} ends a kernel"
         if step in self._profit.crowded:
             return "it is one of many reductions in one expression"
         if not all(group.can_compute(step, index) for group, index in uses):
+            if is_scan(step):
+                return "a scan ends a kernel, unless its user goes along the same contiguous rows"
             return "its user runs over axes that cannot be mapped to its own"
         if step.op.primitive is CHECK and not any(
             covers(index, index.axes, group.extents, step.op.result.size) for group, index in uses
@@ -103,7 +105,7 @@ class Grouping:
             return False
         if folded and self._profit.spread[step] - {folded}:  # Its own reductions would need kernels of their own.
             return False
-        return fold is None or self._profit.suits_fold(group, fold, index)
+        return fold is None or self._profit.suits_fold(group, step, index)
 
     def _existing_home(self, step: Step, uses: list[Use]) -> Use | None:
         """The first kernel that needs the step can store it on the way. So can an earlier one that reads the same."""
@@ -133,8 +135,8 @@ class Grouping:
         reads = [None] * len(step.operands) if opaque else group.include(step, index).reads
         group.cost += max(step.op.primitive.cost, 1) * written_out(group, index) * unrolled_count(step)
         group.reads |= self._profit.reads[step]
-        if is_long(step):
-            group.under_fold |= self._profit.reads[step]
+        if is_long(step) or is_scan(step) or step in group.under_fold:
+            group.under_fold.update(self.originals[read.source] for read in step.reads)
         for position, (operand, place) in enumerate(zip(step.operands, reads)):
             if isinstance(operand, Scalar):
                 group.arguments += 1 + (operand.dtype.kind == "c")

@@ -1,8 +1,9 @@
 """Groups of steps that become one kernel, and what may legally join them.
 
 A group has axes. Outer ones enumerate its results, folded ones are those of its long reductions or its scan, and an
-unrolled one belongs to short reductions, which are written out term by term. A member is a step together with the
-index at which the kernel needs it; the same step may be a member at several.
+unrolled one belongs to short reductions, which are written out term by term. A reduction may also cross a group: at
+each place along the folded axes, it folds the only outer one. A member is a step together with the index at which the
+kernel needs it; the same step may be a member at several.
 """
 
 from dataclasses import dataclass, field
@@ -37,8 +38,12 @@ def is_long(step: Step) -> bool:
     return not step.leaf and isinstance(step.op.primitive, Reduction) and prod(folded_shape(step)) > SHORT
 
 
+def is_scan(step: Step) -> bool:
+    return isinstance(step.op.primitive, Scan)
+
+
 def stands_alone(step: Step) -> bool:
-    """Whether it is always the last step of its kernel."""
+    """Whether it needs a kernel of its own to be stored."""
     return isinstance(step.op.primitive, Opaque | Scan) or step.writes
 
 
@@ -64,8 +69,10 @@ class Group:
     cost: int = 0
     arguments: int = 0
     reads: set[Step] = field(default_factory=set)  # the steps whose data its members start from
-    under_fold: set[Step] = field(default_factory=set)  # those that its long reductions start from
+    under_fold: set[Step] = field(default_factory=set)  # the steps that its long reductions and scans use
     stores_folded: bool = False  # whether it stores something for each element of the folded axes
+    is_crossed: bool = False  # whether a reduction crosses it
+    uses_scan: bool = False  # whether it goes on from a scan without storing it
 
     def axes(self, *roles: Role) -> list[int]:
         return [axis for axis, role in enumerate(self.roles) if role in roles]
@@ -94,7 +101,7 @@ class Group:
 
     def folding_axes(self, step: Step, index: Index) -> list[int] | None:
         """The axes that a long reduction would fold here: its own, outer ones, or none if it must add them."""
-        if isinstance(self.last.op.primitive, Scan) or not set(index.axes) <= set(self.axes(Role.OUTER)):
+        if is_scan(self.last) or not set(index.axes) <= set(self.axes(Role.OUTER)):
             return None
         unused = [axis for axis in self.axes(Role.OUTER) if axis not in index.axes]
         folded = self.axes(Role.FOLDED)
@@ -102,6 +109,30 @@ class Group:
             return None
         axes = folded or unused
         return axes if not axes or tuple(self.extents[axis] for axis in axes) == folded_shape(step) else None
+
+    def crossing_axis(self, step: Step, index: Index) -> int | None:
+        """The outer axis that a long reduction would fold here, if it is needed at each place along the folded ones."""
+        outer, folded = self.axes(Role.OUTER), self.axes(Role.FOLDED)
+        if not folded or self.uses_scan or stands_alone(self.last) or len(outer) != 1:
+            return None
+        fits = self.shape(Role.OUTER) == folded_shape(step) and covers(index, folded, self.extents, step.op.result.size)
+        return outer[0] if fits else None
+
+    def scanning_axis(self, step: Step, index: Index) -> int | None:
+        """The axis that runs along a scan's rows, if those are contiguous and the group needs each element once."""
+        shape, axes = step.op.result.shape, self.axes(Role.OUTER, Role.FOLDED)
+        axis = next((axis for axis in axes if index.stride(axis) == 1), None)
+        folded = self.axes(Role.FOLDED)
+        may_fold = folded == [axis] or not (folded or is_scan(self.last))  # A scan along an extent of 1 has no axis.
+        if axis is None or not may_fold or self.last.writes or self.is_crossed:
+            return None
+        is_row = self.extents[axis] == shape[step.op.parameter] == prod(shape[step.op.parameter :])
+        return axis if is_row and covers(index, axes, self.extents, step.op.result.size) else None
+
+    def _turn_folded(self, axes: list[int]) -> None:
+        for axis in axes:
+            self.stores_folded |= self.roles[axis] is Role.OUTER
+            self.roles[axis] = Role.FOLDED
 
     def _fold_axes(self, step: Step, index: Index) -> tuple[int, ...]:
         if not is_long(step):
@@ -111,11 +142,12 @@ class Group:
                 found = next(free, None)
                 taken.append(self.add_axis(extent, Role.UNROLLED) if found is None else found)
             return tuple(taken[len(index.axes) :])
+        if (crossed := self.crossing_axis(step, index)) is not None:
+            self.is_crossed = True
+            return (crossed,)
         axes = self.folding_axes(step, index)
         assert axes is not None
-        for axis in axes:
-            self.stores_folded |= self.roles[axis] is Role.OUTER
-            self.roles[axis] = Role.FOLDED
+        self._turn_folded(axes)
         return tuple(axes or [self.add_axis(extent, Role.FOLDED) for extent in folded_shape(step)])
 
     def _walk(self, step: Step, index: Index) -> tuple[list[Index], list[list[int]]] | None:
@@ -133,7 +165,11 @@ class Group:
         return None if found is None else (found, strides)
 
     def can_compute(self, step: Step, index: Index) -> bool:
-        return self._walk(step, index) is not None and not (is_long(step) and self.folding_axes(step, index) is None)
+        if self._walk(step, index) is None:
+            return False
+        if is_long(step):
+            return self.folding_axes(step, index) is not None or self.crossing_axis(step, index) is not None
+        return not is_scan(step) or self.scanning_axis(step, index) is not None
 
     def include(self, step: Step, index: Index) -> Member:
         walk = self._walk(step, index)
@@ -150,6 +186,11 @@ class Group:
             strides = [stride for extent, stride in zip(form.shape[rank:], form.strides[rank:]) if extent > 1]
             assert reads[0] is not None
             member = Member([combined(0, [(reads[0], 1), (along(axes, strides), 1)])], axes)
+        elif is_scan(step) and step is not self.last:
+            axis = self.scanning_axis(step, index)
+            assert axis is not None
+            self._turn_folded([axis])
+            self.uses_scan = True
         self.members[step, index] = member
         return member
 
@@ -157,7 +198,7 @@ class Group:
 def group_for(step: Step, position: int) -> tuple[Group, Index]:
     """A new group whose axes are the step's, and the index that runs over it."""
     group = Group(step, position)
-    scanned = step.op.parameter if isinstance(step.op.primitive, Scan) else None
+    scanned = step.op.parameter if is_scan(step) else None
     for dimension, extent in enumerate(domain(step)):
         if extent > 1:
             group.add_axis(extent, Role.FOLDED if dimension == scanned else Role.OUTER)

@@ -67,9 +67,11 @@ class _Describer:
         if primitive.counts_positions:
             position = self.place(counting(member.folded, self.group.extents))
             operands += (self.add(Term("position", dtypes.int64, place=position)),)
-        if is_long(step):
+        if is_long(step) and self.group.roles[member.folded[0]] is Role.FOLDED:
             return Term("reduce", dtype, operands, FoldUse(primitive, accumulator))
-        return Term("unroll", dtype, operands, FoldUse(primitive, accumulator, member.folded))
+        return Term(
+            "cross" if is_long(step) else "unroll", dtype, operands, FoldUse(primitive, accumulator, member.folded)
+        )
 
     def store(self, step: Step, index: Index) -> Store:
         dtype, member = step.op.result.dtype, self.group.members[step, index]

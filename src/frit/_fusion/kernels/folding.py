@@ -14,7 +14,8 @@ class Folding:
     def __init__(self, tiling: Tiling, term: Term) -> None:
         self.tiling, self.term = tiling, term
         self.primitive: Fold = term.detail.primitive
-        self._axes = [tiling.tiled.index(axis) for axis in reversed(tiling.folded) if axis in tiling.tiled]
+        self._folded = term.detail.axes if term.kind == "cross" else tiling.folded
+        self._axes = [tiling.tiled.index(axis) for axis in reversed(self._folded) if axis in tiling.tiled]
 
     def identity(self) -> State:
         return self.primitive.start(
@@ -33,7 +34,7 @@ class Folding:
     def within_bounds(self, state: State, otherwise: State) -> State:
         """Spread over all of the folded axes, even where it does not vary along them."""
         tiling = self.tiling
-        mask, least = tiling.mask(tiling.folded), tiling.shape(tiling.folded)
+        mask, least = tiling.mask(self._folded), tiling.shape(self._folded)
         tiles = state if mask is None else [mask.where(new, old) for new, old in zip(state, otherwise)]
         return [tile.broadcast(tuple(map(max, tile.shape or least, least))) for tile in tiles]
 

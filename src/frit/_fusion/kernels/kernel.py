@@ -28,7 +28,7 @@ class Place(NamedTuple):
 class FoldUse(NamedTuple):
     primitive: Fold
     accumulator: DType
-    unrolled: tuple[int, ...] = ()  # the axes of a short reduction
+    axes: tuple[int, ...] = ()  # those that it folds, if they are not the kernel's folded ones
 
 
 class Term(NamedTuple):
@@ -40,6 +40,7 @@ class Term(NamedTuple):
     apply     the primitive's              (Elementwise, loop dtypes)
     check     the primitive's                                               `pointer` is the fault cell
     unroll    element[, position]          a FoldUse
+    cross     element[, position]          a FoldUse                        folds an outer axis, which fits one tile
     reduce    element[, position]          a FoldUse
     partial   element[, position]          a FoldUse                        gives the fold's state
     part      state                        which of its tiles
@@ -72,7 +73,8 @@ class Store(NamedTuple):
         return self._replace(term=new(self.term), scatter=scatter)
 
 
-FOLDS = ("reduce", "partial", "merge", "scan")
+FOLDS = ("reduce", "partial", "merge", "scan")  # along the folded axes
+LOCAL_FOLDS = ("unroll", "cross")  # along axes of their own
 
 
 @dataclass(frozen=True)
@@ -107,9 +109,8 @@ class Kernel:
             return Place(place.start, tuple(0 if axis is None else place.strides[axis] for axis in old_axes))
 
         def renamed(term: Term) -> Term:
-            if term.kind == "unroll":
-                unrolled = tuple(old_axes.index(axis) for axis in term.detail.unrolled)
-                return term._replace(detail=term.detail._replace(unrolled=unrolled))
+            if term.kind in LOCAL_FOLDS:
+                return term._replace(detail=term.detail._replace(axes=tuple(map(old_axes.index, term.detail.axes))))
             return term._replace(place=moved(term.place)) if term.place else term
 
         stores = tuple(store._replace(place=moved(store.place)) for store in self.stores)
@@ -134,8 +135,8 @@ def dependence(terms: "tuple[Term, ...]", roles: tuple[Role, ...]) -> list[froze
     for term in terms:
         axes = frozenset(axis for axis, stride in enumerate(term.place.strides if term.place else ()) if stride)
         axes = axes.union(*(found[operand] for operand in term.operands))
-        if term.kind == "unroll":
-            axes -= frozenset(term.detail.unrolled)
+        if term.kind in LOCAL_FOLDS:
+            axes -= frozenset(term.detail.axes)
         elif term.kind in FOLDS:
             axes = axes | folded if term.kind == "scan" else axes - folded
         found.append(axes)

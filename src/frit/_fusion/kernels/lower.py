@@ -1,12 +1,12 @@
 """Writes a fused kernel's signature as tile IR: its loops, and its stores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from frit._compiler import ir
 from frit._compiler.builder import Tile
 from frit._fusion.cutting.groups import Role
 from frit._fusion.kernels.folding import Folding
-from frit._fusion.kernels.kernel import FOLDS, Store, passes
+from frit._fusion.kernels.kernel import FOLDS, LOCAL_FOLDS, Store, passes
 from frit._fusion.kernels.signature import Signature
 from frit._fusion.kernels.tiling import Pins, Tiling
 from frit._fusion.kernels.values import Key, Values
@@ -17,7 +17,7 @@ from frit._primitives.reduction import State
 def _name_of(signature: Signature) -> str:
     names = []
     for term in signature.terms:
-        if term.kind in ("apply", "unroll", *FOLDS):
+        if term.kind in ("apply", *LOCAL_FOLDS, *FOLDS):
             names.append(term.detail[0].name)
         elif term.kind == "load" and term.operands:
             names.append("gather")
@@ -73,42 +73,41 @@ class _Lowering:
         state = self.values.known[carried[0]] if scans and carried else fold.identity()
         return [tile.broadcast(self.tiling.shape(axes - folded if scans else axes | folded)) for tile in state]
 
-    def _sweep(self, keys: list[Key], stores: Sequence[Store]) -> None:
-        """One loop over the folded axes, which advances the folds with those keys and does the stores."""
+    def _sweep(self, reductions: list[Key], stores: Sequence[Store]) -> None:
+        """One loop over the folded axes, for those reductions and stores. It goes through the scans that they need."""
         tiling, values = self.tiling, self.values
-        needed = values.missing([*keys, *self._keys(stores)])
+        needed = values.missing([*reductions, *self._keys(stores)])
+        scans = [key for key in needed if values.terms[key[0]].kind == "scan"]
+        keys = [*scans, *reductions]
         values.evaluate([key for key in needed if key not in keys and values.varies[key[0]].isdisjoint(tiling.folded)])
         self._write(())
         folds = {key: Folding(tiling, values.terms[key[0]]) for key in keys}
         firsts = [self._first_state(key, fold) for key, fold in folds.items()]
 
-        def states(tiles: Sequence[Tile]) -> Iterator[tuple[Key, Folding, State]]:
+        def states(tiles: Sequence[Tile]) -> dict[Key, State]:
             rest = iter(tiles)
-            return ((key, fold, [next(rest) for _ in first]) for (key, fold), first in zip(folds.items(), firsts))
+            return {key: [next(rest) for _ in first] for key, first in zip(keys, firsts)}
 
         def turn(counter: Tile, carried: list[Tile]) -> list[Tile]:
             outside = dict(values.known)
             tiling.enter(tiling.folded, counter)
-            values.evaluate([operand for key in keys for operand in values.operand_keys(key)])
-            advanced: list[Tile] = []
-            for key, fold, state in states(carried):
-                if fold.term.kind == "scan":
-                    running = fold.primitive.merge(state, fold.scanned(values.operands(key)))
-                    values.known[key] = fold.result(running)
-                    advanced += fold.last_of(running)
-                else:
-                    advanced += fold.advanced(state, values.operands(key))
+            found = states(carried)
+            for key in scans:
+                values.evaluate(values.operand_keys(key))
+                running = folds[key].primitive.merge(found[key], folds[key].scanned(values.operands(key)))
+                values.known[key], found[key] = folds[key].result(running), folds[key].last_of(running)
+            values.evaluate([operand for key in reductions for operand in values.operand_keys(key)])
+            found |= {key: folds[key].advanced(found[key], values.operands(key)) for key in reductions}
             self._write(stores)
             values.known = outside
-            return advanced
+            return [tile for state in found.values() for tile in state]
 
         start, stop = tiling.as_tile(0), tiling.as_tile(tiling.count(tiling.folded))
         for axis in tiling.axes(Role.PIECE):
             start, stop = tiling.run(tiling.coordinates[axis], self.signature.steps, tiling.folded)
         results = self.builder.loop(start, stop, 1, [tile for first in firsts for tile in first], turn)
-        for key, fold, state in states(results):
-            if fold.term.kind != "scan":
-                values.known[key] = fold.result(fold.reduced(state))
+        lasts = states(results)
+        values.known |= {key: folds[key].result(folds[key].reduced(lasts[key])) for key in reductions}
 
     def _tile(self, number: Tile, carried: Sequence[Tile] = ()) -> Sequence[Tile]:
         tiling, terms, stores = self.tiling, self.signature.terms, self.signature.stores
@@ -119,11 +118,11 @@ class _Lowering:
             return carried
         known_after = passes(terms)
         folds = [key for key in self.values.missing(self._keys(stores)) if terms[key[0]].kind in FOLDS]
-        sweep_of = {key: known_after[key[0]] - (terms[key[0]].kind != "scan") for key in folds}
+        sweep_of = {key: known_after[key[0]] - 1 for key in folds if terms[key[0]].kind != "scan"}
         spread = [store for store in stores if not self._axes(store).isdisjoint(tiling.folded)]
         last = max([*sweep_of.values(), *(known_after[term] for store in spread for term in store.terms)])
         for sweep in range(last + 1):
-            self._sweep([key for key in folds if sweep_of[key] == sweep], spread if sweep == last else ())
+            self._sweep([key for key in sweep_of if sweep_of[key] == sweep], spread if sweep == last else ())
         self._write([store for store in stores if store not in spread])
         return carried
 

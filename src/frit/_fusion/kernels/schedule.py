@@ -7,7 +7,7 @@ from math import prod
 from typing import NamedTuple
 
 from frit._fusion.cutting.groups import SHORT, Role
-from frit._fusion.cutting.profit import FEW
+from frit._fusion.cutting.profit import FEW, LONGEST_SOLO_SCAN
 from frit._fusion.kernels.kernel import FOLDS, Kernel, passes
 from frit._runtime.device import Target
 
@@ -56,6 +56,8 @@ class _Scheduler:
         self.extents, self.cost = kernel.extents, cost_of(kernel)
         self.blocks = [0 if role is Role.UNROLLED else 1 for role in kernel.roles]
         self.outer, self.folded = kernel.axes(Role.OUTER), kernel.axes(Role.FOLDED)
+        uses_scan = any(term.kind == "scan" for term in kernel.terms[:-1])  # A stored scan comes last.
+        self.is_solo = uses_scan or is_multi_pass(kernel)  # whether one program must take a whole row
         if kernel.size(Role.OUTER, Role.FOLDED) > SHORT:
             copies = 1
             for axis in reversed(self.outer):
@@ -128,7 +130,7 @@ class _Scheduler:
     def _pieces(self, cpu_steps: int) -> int:
         """Enough programs to fill a GPU. On the CPU, pieces of a fixed length, which also keeps sums accurate."""
         kernel = self.kernel
-        if is_multi_pass(kernel) or Role.PIECE in kernel.roles or any(term.kind == "merge" for term in kernel.terms):
+        if self.is_solo or Role.PIECE in kernel.roles or any(term.kind == "merge" for term in kernel.terms):
             return 1
         programs, steps = (
             prod(ceil_div(self.extents[axis], self.blocks[axis]) for axis in axes) for axes in (self.outer, self.folded)
@@ -142,7 +144,8 @@ class _Scheduler:
         """Vectors run along the folded axes."""
         *rest, inner = self.folded
         length, scans = self.extents[inner], any(term.kind == "scan" for term in self.kernel.terms)
-        if is_multi_pass(self.kernel) and not rest and length <= 8192:  # The whole row stays in registers.
+        longest = 8192 if is_multi_pass(self.kernel) else LONGEST_SOLO_SCAN
+        if self.is_solo and not rest and length <= longest:  # The whole row stays in registers.
             self.blocks[inner] = max(power_of_two(length), 32)
         elif self.gpu:
             self.blocks[inner] = _bucket(length, 32, 128, 512, 512 if rest or self.cost > 100 else 2048)
@@ -174,11 +177,21 @@ class _Scheduler:
             self._fill(self.folded, (1024 if self.cost > 100 else 2048) // self.blocks[inner])
         return self._done([inner], 4 if shared else 8 if self.blocks[self.folded[-1]] > 1 else 4, self._pieces(0))
 
+    def crossed(self) -> Schedule:
+        """A tile has whole rows of the outer axis, and several for each warp, so that enough loads are under way."""
+        (inner,) = self.outer
+        self.blocks[inner] = power_of_two(self.extents[inner])
+        widest = max(dtype.itemsize for _, dtype, _ in self.kernel.accesses())
+        self._fill(self.folded, (2048 if self.cost > 100 or widest > 4 else 4096) // self.blocks[inner])
+        return self._done([inner], 8, self._pieces(0))
+
     def choose(self) -> Schedule:
         if not self.folded or not any(term.kind in FOLDS for term in self.kernel.terms):
             return self.elementwise()
+        if any(term.kind == "cross" for term in self.kernel.terms):
+            return self.crossed()
         traffic = self._traffic()
-        if not self.outer or is_multi_pass(self.kernel):
+        if not self.outer or self.is_solo:
             return self.rows()
         inner = max(reversed(self.outer), key=traffic.__getitem__)
         along_rows = sum(traffic[axis] for axis in self.folded)

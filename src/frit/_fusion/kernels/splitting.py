@@ -108,5 +108,5 @@ def scheduled(kernel: Kernel, target: Target, new_scratch: NewScratch) -> list[S
     if chosen.pieces <= 1:
         return [(kernel, chosen)]
     splitter = _Splitter(kernel, chosen, new_scratch)
-    last = len(kernel.terms) - 1  # A scan ends its kernel.
+    last = len(kernel.terms) - 1  # A kernel that goes on from a scan is not split.
     return splitter.scan(last, target) if kernel.terms[last].kind == "scan" else splitter.reduction(target)

@@ -34,7 +34,7 @@ class Values:
 
     def operand_keys(self, key: Key) -> list[Key]:
         term, pins = self.terms[key[0]], key[1]
-        every = self.every_pin(term.detail.unrolled, pins) if term.kind == "unroll" else [pins]
+        every = self.every_pin(term.detail.axes, pins) if term.kind == "unroll" else [pins]
         return [self.key(operand, each) for each in every for operand in term.operands]
 
     def operands(self, key: Key) -> list[Sequence[Tile]]:

@@ -1,0 +1,32 @@
+"""The memory that planning takes grows no faster than the graph."""
+
+import tracemalloc
+
+import numpy as np
+
+import frit.cupy as cp
+from frit._fusion.cutting.grouping import Grouping
+from frit._fusion.execute import prepare
+from frit._fusion.holding import kept_steps
+from frit._graph.value import locate
+from frit._ops.optimizers import scaled, working_norm
+from frit._runtime.devices import default_device
+
+
+def bytes_for_each_step(count):
+    """Of clipping that many gradients, each of which then depends on all."""
+    gradients = [cp.array(np.ones(20, "float32")) for _ in range(count)]
+    scale = 1 / working_norm(*gradients)
+    clipped = [scaled(gradient, scale) * 2 for gradient in gradients]
+    del scale
+    steps = prepare([locate(each)[0] for each in clipped])[1].steps
+    tracemalloc.start()
+    try:
+        Grouping(steps, kept_steps(steps), default_device().target)
+        return tracemalloc.get_traced_memory()[1] / len(steps)
+    finally:
+        tracemalloc.stop()
+
+
+def test_many_results_that_depend_on_many_inputs():
+    assert bytes_for_each_step(256) < 1.3 * bytes_for_each_step(32)
