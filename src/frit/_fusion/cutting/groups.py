@@ -8,14 +8,16 @@ kernel needs it; the same step may be a member at several.
 
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
 from frit._fusion.cutting.index import Index, along, collapsed, combined, coordinates, counting, covers
 from frit._fusion.graph import Read, Step
-from frit._primitives.form import Shape
+from frit._primitives.form import Form, Shape
 from frit._primitives.library import Opaque
-from frit._primitives.movement import GATHER, SCATTER
+from frit._primitives.movement import GATHER, SCATTER, WRITE
+from frit._primitives.node import Operation
 from frit._primitives.reduction import Reduction, Scan
 
 SHORT = 16  # Extents up to this are part of a kernel's source, and reductions this short are unrolled.
@@ -47,9 +49,25 @@ def stands_alone(step: Step) -> bool:
     return isinstance(step.op.primitive, Opaque | Scan) or step.writes
 
 
-def domain(step: Step) -> Shape:
+def domain(op: Operation) -> Shape:
     """The shape that its kernel's outer axes run over."""
-    return step.op.form(1).shape if step.op.primitive is SCATTER else step.op.result.shape
+    return op.form(1).shape if op.primitive is SCATTER else op.result.shape
+
+
+@lru_cache(4096)
+def _positions(op: Operation, index: Index, extents: Shape) -> tuple[Index, ...] | None:
+    """Where a kernel with those extents reads each operand, and then the address; None if one is not affine."""
+    shape = domain(op)
+    views = [form.strides[: len(shape)] for form in op.operands if isinstance(form, Form)]
+    if op.primitive is GATHER:
+        views = [(0,) * len(shape), views[1], op.parameter.strides]
+    elif op.primitive is SCATTER:
+        views.append(op.parameter[0].strides)
+    elif op.primitive is WRITE:
+        views.append(op.result.strides)
+    walked, strides = collapsed(shape, views)
+    found = coordinates(index, walked, extents)
+    return None if found is None else tuple(combined(0, zip(found, each)) for each in strides)
 
 
 class Member(NamedTuple):
@@ -87,7 +105,7 @@ class Group:
 
     def place_for(self, step: Step) -> Index | None:
         """An index at which the group could compute and store all of a step that it does not use."""
-        shape = tuple(extent for extent in domain(step) if extent > 1)
+        shape = tuple(extent for extent in domain(step.op) if extent > 1)
         for roles in ((Role.OUTER,), (Role.OUTER, Role.FOLDED)):
             if shape == self.shape(*roles):
                 return counting(self.axes(*roles), self.extents)
@@ -150,35 +168,18 @@ class Group:
         self._turn_folded(axes)
         return tuple(axes or [self.add_axis(extent, Role.FOLDED) for extent in folded_shape(step)])
 
-    def _walk(self, step: Step, index: Index) -> tuple[list[Index], list[list[int]]] | None:
-        """The step's coordinates, and the strides along them of each operand and of its address."""
-        op, shape = step.op, domain(step)
-        views = [read.form.strides[: len(shape)] for read in step.reads]
-        if op.primitive is GATHER:
-            views = [(0,) * len(shape), views[1], op.parameter.strides]
-        elif op.primitive is SCATTER:
-            views.append(op.parameter[0].strides)
-        elif step.writes:
-            views.append(op.result.strides)
-        extents, strides = collapsed(shape, views)
-        found = coordinates(index, extents, self.extents)
-        return None if found is None else (found, strides)
-
     def can_compute(self, step: Step, index: Index) -> bool:
-        if self._walk(step, index) is None:
+        if _positions(step.op, index, tuple(self.extents)) is None:
             return False
         if is_long(step):
             return self.folding_axes(step, index) is not None or self.crossing_axis(step, index) is not None
         return not is_scan(step) or self.scanning_axis(step, index) is not None
 
     def include(self, step: Step, index: Index) -> Member:
-        walk = self._walk(step, index)
-        assert walk is not None
-        views = iter([combined(0, zip(walk[0], strides)) for strides in walk[1]])
-        reads = [
-            combined(operand.offset, [(next(views), 1)]) if isinstance(operand, Read) else None
-            for operand in step.operands
-        ]
+        positions = _positions(step.op, index, tuple(self.extents))
+        assert positions is not None
+        views = iter(positions)
+        reads = [next(views).shifted(each.offset) if isinstance(each, Read) else None for each in step.operands]
         member = Member(reads, address=next(views, Index()))
         if isinstance(step.op.primitive, Reduction):
             form, axes = step.op.form(0), self._fold_axes(step, index)
@@ -199,7 +200,7 @@ def group_for(step: Step, position: int) -> tuple[Group, Index]:
     """A new group whose axes are the step's, and the index that runs over it."""
     group = Group(step, position)
     scanned = step.op.parameter if is_scan(step) else None
-    for dimension, extent in enumerate(domain(step)):
+    for dimension, extent in enumerate(domain(step.op)):
         if extent > 1:
             group.add_axis(extent, Role.FOLDED if dimension == scanned else Role.OUTER)
     return group, counting(range(len(group.extents)), group.extents)

@@ -20,6 +20,9 @@ class Index(NamedTuple):
     def stride(self, axis: int) -> int:
         return dict(self.strides).get(axis, 0)
 
+    def shifted(self, by: int) -> "Index":
+        return Index(self.start + by, self.strides) if by else self
+
 
 def combined(start: int, terms: Iterable[tuple[Index, int]]) -> Index:
     """`start` plus the sum of each index times its factor."""
