@@ -34,6 +34,9 @@ class Warmth:
     def __init__(self, steps: list[Step]) -> None:
         self._kind = tuple([(step.op.primitive, step.op.result.dtype) for step in steps if not step.leaf])
         self._each_run = _numpy_seconds(steps)
+        self._planning = PLAN_STEP_SECONDS * (len(self._kind) + 4)
+        if max(step.nbytes for step in steps) >= LARGE_BYTES:
+            self._planning = min(self._planning, COMPILE_SECONDS)
         self._spent = 0.0
         self._hot = self._looked_in_cache = False
 
@@ -43,7 +46,7 @@ class Warmth:
             self._spent += self._each_run
             spent_on_kind = _spent_on_kind.keep(self._kind, _spent_on_kind.get(self._kind, 0.0) + self._each_run)
             if spent_on_kind >= COMPILE_SECONDS:
-                self._hot = self._spent >= min(PLAN_STEP_SECONDS * (len(self._kind) + 4), COMPILE_SECONDS)
+                self._hot = self._spent >= self._planning
             elif self._spent >= LOAD_SECONDS + PLAN_STEP_SECONDS * len(self._kind) and not self._looked_in_cache:
                 self._hot, self._looked_in_cache = is_compiled(), True
         return self._hot
