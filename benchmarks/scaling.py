@@ -7,6 +7,7 @@ FRIT_DEVICE and FRIT_JIT choose the engine. The exit status is 1 if a program fa
 import argparse
 import io
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -148,7 +149,9 @@ def measure(name, size):
 
 
 def measured(name, size):
-    done = subprocess.run([sys.executable, __file__, "--measure", name, str(size)], stdout=subprocess.PIPE)
+    command = [sys.executable, __file__, "--measure", name, str(size)]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # Its idle threads spin, which counts as processor time.
+    done = subprocess.run(command, stdout=subprocess.PIPE, env=environment)
     return None if done.returncode else json.loads(done.stdout)
 
 
