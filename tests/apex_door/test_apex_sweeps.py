@@ -9,7 +9,7 @@ from engines import GPU, using
 import frit
 from frit import torch
 from frit._fusion.in_place import InPlace
-from frit._ops import sweeps
+from frit._ops.training import sweeps
 from frit.apex import amp
 from frit.apex.optimizers import FusedAdagrad, FusedAdam, FusedSGD
 from frit.torch import nn, optim

@@ -233,7 +233,7 @@ def check_work_is_not_lost_with_its_handle():
 
 
 def check_work_that_nobody_waits_for_does_not_pile_up():
-    from frit._ops import in_flight
+    from frit._ops.exchange import in_flight
 
     for _ in range(2):
         works = [dist.all_reduce(blank(1), async_op=True) for _ in range(in_flight.LONGEST_QUEUE)]

@@ -6,7 +6,7 @@ import sys
 import time
 from types import SimpleNamespace
 
-from frit._ops import in_flight
+from frit._ops.exchange import in_flight
 from frit._runtime.collectives import group, nccl, nccl_library
 from frit._runtime.devices import get_device, stand_in_device
 from frit.torch.distributed import _lifetime

@@ -7,7 +7,7 @@ from engines import GPU, using
 import frit.cupy as cp
 from frit._dtypes import ALL, float16
 from frit._kernels import radix_sort
-from frit._ops import counting, sorting
+from frit._ops.ordering import counting, sorting
 
 REAL = [dtype for dtype in ALL if dtype.kind != "c"]
 LONG = 1_000_001 if GPU == "cuda" else 4500

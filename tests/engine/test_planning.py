@@ -10,7 +10,7 @@ from frit._fusion.execute import prepare
 from frit._fusion.holding import kept_steps
 from frit._fusion.warmth import Warmth
 from frit._graph.value import locate
-from frit._ops.optimizers import scaled, working_norm
+from frit._ops.training.optimizers import scaled, working_norm
 from frit._runtime.devices import default_device
 
 

@@ -10,7 +10,7 @@ import frit.cupy as cp
 import frit.numpy as np
 from frit._graph.evaluate import is_computed
 from frit._ops import einsum
-from frit._primitives import hosted
+from frit._primitives.calls import hosted
 from frit._records import counts
 from frit._runtime.devices import default_device
 

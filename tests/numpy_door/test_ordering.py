@@ -8,7 +8,7 @@ from numpy_door.oracle import fallback
 import frit
 import frit.cupy as cp
 import frit.numpy as np
-from frit._ops import sorting
+from frit._ops.ordering import sorting
 from frit._runtime.devices import default_device
 
 METHODS = """

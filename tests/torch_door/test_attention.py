@@ -11,7 +11,7 @@ from torch_door.oracle import check, on_device, rows
 import frit
 import frit.torch as torch
 from frit._graph.value import locate
-from frit._primitives import attention as primitives
+from frit._primitives.calls import attention as primitives
 from frit._records import counts
 from frit.torch.nn.functional import scaled_dot_product_attention as attend
 
@@ -143,7 +143,7 @@ def test_memory_is_linear_in_the_length():
 
 
 def test_numpy_takes_a_few_queries_at_a_time(monkeypatch):
-    monkeypatch.setattr("frit._primitives.attention_numpy.SCORES_AT_ONCE", 100)
+    monkeypatch.setattr("frit._primitives.calls.attention_numpy.SCORES_AT_ONCE", 100)
     with using("never"):
         for function in fused_projection, odd_sizes_groups_and_a_bias:
             check(*rows(function))

@@ -17,7 +17,7 @@ import frit
 from frit import torch
 from frit._fusion.in_place import InPlace
 from frit._graph.value import locate
-from frit._ops import sweeps
+from frit._ops.training import sweeps
 from frit.apex import optimizers
 
 slow = pytest.mark.slow

@@ -12,9 +12,9 @@ from frit._dtypes import DType
 from frit._graph.exchange import from_host
 from frit._graph.value import V
 from frit._ops import random
+from frit._ops.access.positions import iota
 from frit._ops.elementwise import apply, cast, compute_in
-from frit._ops.positions import iota
-from frit._ops.sorting import argsort
+from frit._ops.ordering.sorting import argsort
 from frit._ops.views import reshape
 from frit._primitives.distributions import discrete
 from frit._primitives.distributions.draws import distribution

@@ -7,17 +7,17 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import V, Value
-from frit._ops.along import coordinates
+from frit._ops.access.along import coordinates
+from frit._ops.access.positions import gather
+from frit._ops.access.slicing import along
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import RULES_KEPT, cast, compute_in, copy, laid_out, result_order
 from frit._ops.fused import fused
 from frit._ops.library import issue
 from frit._ops.nn.padding import padded
 from frit._ops.operand import Operand
-from frit._ops.positions import gather
-from frit._ops.slicing import along
+from frit._primitives.calls.fourier import FOURIER
 from frit._primitives.form import Form
-from frit._primitives.fourier import FOURIER
 from frit._primitives.node import Operation, operation_of
 
 Axes = tuple[int, ...]

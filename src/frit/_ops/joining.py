@@ -14,9 +14,9 @@ from frit._graph.exchange import peek, poke
 from frit._graph.record import allocate
 from frit._graph.value import V, view
 from frit._graph.write import HOST_WRITE_ELEMENTS
+from frit._ops.access.slicing import along
 from frit._ops.autograd.tape import Origin, attach, origins_of, switched
 from frit._ops.elementwise import RULES_KEPT, assign, common_device, laid_out
-from frit._ops.slicing import along
 from frit._ops.splicing import spliced
 from frit._ops.views import restrided
 from frit._primitives.elementwise import converted

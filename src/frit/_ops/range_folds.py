@@ -6,16 +6,16 @@ from frit import _dtypes as dtypes
 from frit._graph.exchange import peek
 from frit._graph.value import Value
 from frit._ops import library
-from frit._ops.along import take_slices
+from frit._ops.access.along import take_slices
+from frit._ops.access.slicing import sliced
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.elementwise import apply, cast, copy, full, where
 from frit._ops.joining import concatenate
 from frit._ops.operand import Operand, operand
 from frit._ops.reduce import reduce
-from frit._ops.slicing import sliced
+from frit._primitives.calls.walk import WALK, Step
 from frit._primitives.form import form_of
 from frit._primitives.reduction import REDUCTIONS
-from frit._primitives.walk import WALK, Step
 
 _BLOCK = 64  # rows that an associative fold takes at once
 

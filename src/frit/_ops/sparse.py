@@ -5,13 +5,13 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._graph.value import V, Value
 from frit._ops import library
+from frit._ops.access.positions import gather, iota, scatter
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import assign, cast, copy, full
 from frit._ops.operand import Operand, as_class, operand
+from frit._ops.ordering.sorting import search
 from frit._ops.parts import parts
-from frit._ops.positions import gather, iota, scatter
-from frit._ops.sorting import search
-from frit._primitives.sparse import SPARSE_PRODUCT
+from frit._primitives.calls.sparse import SPARSE_PRODUCT
 
 
 def rows_of(starts: V, count: int) -> V:

@@ -5,13 +5,13 @@ from itertools import accumulate
 from typing import Any
 
 from frit._graph.value import Value
-from frit._ops.along import coordinates
+from frit._ops.access.along import coordinates
+from frit._ops.access.positions import gather, iota
+from frit._ops.access.slicing import along
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import cast, copy, where
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.positions import gather, iota
-from frit._ops.slicing import along
 from frit._primitives.form import Form
 
 MOST_PIECES = 4

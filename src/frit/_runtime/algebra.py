@@ -11,7 +11,7 @@ class Problem(NamedTuple):
     """`batch` matrices of m x n, back to back. On a GPU every matrix lies by columns. Each extent is at least 1.
 
     A routine takes the addresses of the operands, which it leaves as they are, and then those of the results.
-    `_primitives/factorizations.py` says what those are for each name.
+    `_primitives/calls/factorizations.py` says what those are for each name.
     """
 
     name: str

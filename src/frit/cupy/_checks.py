@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from frit._ops.positions import checked
+from frit._ops.access.positions import checked
 from frit.cupy._ndarray import ndarray
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy
 
 from frit._graph.exchange import to_host
-from frit._ops.cuda_interface import interface_of
-from frit._ops.dlpack import imported, placed
 from frit._ops.elementwise import assign, laid_out
+from frit._ops.exchange.cuda_interface import interface_of
+from frit._ops.exchange.dlpack import imported, placed
 from frit._primitives.node import Array
 from frit._runtime.devices import default_device
 from frit.cupy._cuda.device import Device, number_of

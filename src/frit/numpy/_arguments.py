@@ -11,10 +11,10 @@ from numpy.lib.array_utils import normalize_axis_index
 from frit import _dtypes as dtypes
 from frit._graph.faults import Complaint
 from frit._graph.value import Value
+from frit._ops.access.positions import checked
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.elements import at_hand
 from frit._ops.elementwise import cast, result_order
-from frit._ops.positions import checked
 from frit._ops.reduce import reduce
 from frit._ops.views import reshape
 from frit._primitives.form import Form, Shape

@@ -8,7 +8,7 @@ import numpy
 
 from frit._graph.exchange import lend, peek, to_host
 from frit._graph.value import Value, storage_of, view
-from frit._ops.dlpack import exported, place_of
+from frit._ops.exchange.dlpack import exported, place_of
 from frit._ops.views import reshaped_form
 from frit._primitives.form import Shape
 from frit._runtime.device import lock

@@ -10,9 +10,9 @@ from frit._dtypes import DType
 from frit._graph.exchange import borrow, from_host, peek
 from frit._graph.value import Value, alias
 from frit._ops.autograd.tape import is_tracked, tape
-from frit._ops.cuda_interface import from_interface, has_interface
-from frit._ops.dlpack import placed
 from frit._ops.elementwise import assign, copy, full, spelled
+from frit._ops.exchange.cuda_interface import from_interface, has_interface
+from frit._ops.exchange.dlpack import placed
 from frit._ops.joining import stack
 from frit._primitives.form import form_of
 from frit._primitives.node import Array

@@ -11,10 +11,10 @@ from frit._dtypes import DType
 from frit._graph.value import Value
 from frit._graph.write import require_writable
 from frit._memo import Memo
+from frit._ops.access.positions import checked
 from frit._ops.dispatch import Dispatcher
 from frit._ops.elements import at_hand
 from frit._ops.elementwise import Rule, assign, broadcast_shapes, full, rule_for, spelled, where
-from frit._ops.positions import checked
 from frit._ops.update import assign_where
 from frit._primitives import bits
 from frit._primitives.elementwise import POWERS, UFUNCS

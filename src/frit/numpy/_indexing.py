@@ -9,12 +9,12 @@ from frit import _dtypes as dtypes
 from frit._graph.exchange import peek, poke, to_host
 from frit._graph.value import Value, alias, view
 from frit._graph.write import require_writable
+from frit._ops.access.indexing import assign_at, axes_used, select
+from frit._ops.access.positions import iota
+from frit._ops.access.slicing import BASIC, row_form, sliced, sliced_form
 from frit._ops.autograd.tape import is_tracked, tape
 from frit._ops.elements import element, is_handy, set_element
 from frit._ops.elementwise import assign, cast, compute_in, full, where
-from frit._ops.indexing import assign_at, axes_used, select
-from frit._ops.positions import iota
-from frit._ops.slicing import BASIC, row_form, sliced, sliced_form
 from frit._ops.views import reshape
 from frit._primitives.form import form_of
 from frit._runtime.device import lock

@@ -8,8 +8,8 @@ import numpy
 from frit._graph.evaluate import buffer_of
 from frit._graph.exchange import lend, peek, to_host
 from frit._graph.value import is_lent, locate
+from frit._ops.access.slicing import sliced
 from frit._ops.autograd.tape import is_tracked
-from frit._ops.slicing import sliced
 from frit.numpy._array import BaseArray, equip
 from frit.numpy._door import Door
 from frit.numpy._functions.creation import empty

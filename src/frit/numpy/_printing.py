@@ -6,7 +6,7 @@ import numpy
 
 from frit._graph.exchange import peek, to_host
 from frit._graph.value import Value
-from frit._ops.slicing import sliced
+from frit._ops.access.slicing import sliced
 from frit._primitives.node import Array
 
 _WORTH_SPARING_BYTES = 1 << 24

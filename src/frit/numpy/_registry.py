@@ -11,7 +11,7 @@ import numpy
 
 from frit._graph.exchange import peek
 from frit._ops.elements import is_handy
-from frit._ops.sorting import RowTooLong
+from frit._ops.ordering.sorting import RowTooLong
 from frit._runtime.device import lock
 from frit.numpy._door import Door, Foreign, Unsupported
 from frit.numpy._host import arrays_among, fall_back, on_host

@@ -14,16 +14,16 @@ from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.write import require_writable
 from frit._ops import elementwise as ops
-from frit._ops.along import take_slices
-from frit._ops.indexing import add_at, select
+from frit._ops.access.along import take_slices
+from frit._ops.access.indexing import add_at, select
+from frit._ops.access.positions import iota
+from frit._ops.access.slicing import BASIC, sliced
 from frit._ops.joining import concatenate
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import iota
+from frit._ops.ordering.sorting import argsort, search
 from frit._ops.range_folds import fold_ranges, fold_rows, running_fold
-from frit._ops.slicing import BASIC, sliced
-from frit._ops.sorting import argsort, search
+from frit._primitives.calls.walk import Step
 from frit._primitives.reduction import SCANS
-from frit._primitives.walk import Step
 from frit.numpy._arguments import ABSENT, axes_of, axis_of, bounded, mask_of, suits_numpy
 from frit.numpy._door import NUMBERS, Door, dtype_of, promoted
 from frit.numpy._elementwise import PRIMITIVES, elementwise, loop_of, whole_exponent

@@ -6,7 +6,7 @@ from typing import Any
 from frit._graph.exchange import peek
 from frit._graph.faults import Complaint
 from frit._graph.value import V, Value
-from frit._ops import positions
+from frit._ops.access import positions
 from frit._ops.elements import at_hand
 
 

@@ -8,7 +8,7 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
-from frit._ops.positions import gather, iota
+from frit._ops.access.positions import gather, iota
 from frit._primitives.node import Array
 from frit._runtime.device import lock
 from frit.torch._device import default_place, open_device

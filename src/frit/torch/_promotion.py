@@ -13,8 +13,8 @@ from frit._graph.value import Value
 from frit._memo import Memo
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.elementwise import Rule, copy, full, laid_out, rule_for
+from frit._ops.exchange.transfer import moved
 from frit._ops.fused import fused
-from frit._ops.transfer import moved
 from frit._primitives.elementwise import UFUNCS, Elementwise
 from frit._primitives.form import form_of
 from frit._runtime.devices import get_device

@@ -5,11 +5,11 @@ from math import prod
 from typing import Any
 
 from frit import _dtypes as dtypes
+from frit._ops.access.positions import gather, iota
+from frit._ops.access.slicing import along
 from frit._ops.autograd.rules import FOLDS, Gradients
 from frit._ops.operand import Operand
-from frit._ops.positions import gather, iota
 from frit._ops.reduce import scan
-from frit._ops.slicing import along
 from frit._primitives.form import Form, Shape
 from frit._primitives.reduction import REDUCTIONS, SCANS, Fold, Scan
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from frit import _dtypes as dtypes
 from frit._graph.record import allocate
 from frit._graph.value import Storage, locate, stored, view
+from frit._ops.access.positions import iota, scatter
 from frit._ops.autograd.rules import WRITE
 from frit._ops.autograd.tape import taping
 from frit._ops.elementwise import RULES_KEPT, assign, copy, full, laid_out, result_order
 from frit._ops.operand import Operand
-from frit._ops.positions import iota, scatter
 from frit._ops.splicing import spliced
 from frit._ops.views import reshaped_form
 from frit._primitives.form import Form, form_of

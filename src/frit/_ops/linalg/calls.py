@@ -8,7 +8,7 @@ from frit import _dtypes as dtypes
 from frit._graph.value import V, Value
 from frit._ops.elementwise import RULES_KEPT, copy, full, laid_out
 from frit._ops.library import Packing, call, part
-from frit._primitives.factorizations import Factorization, Parts
+from frit._primitives.calls.factorizations import Factorization, Parts
 from frit._primitives.form import Form, form_of
 from frit._runtime.algebra import Problem
 

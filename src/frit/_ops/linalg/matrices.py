@@ -6,10 +6,10 @@ from itertools import accumulate
 
 from frit._dtypes import DType
 from frit._graph.value import V, Value
+from frit._ops.access.positions import iota
+from frit._ops.access.slicing import sliced
 from frit._ops.matmul import matmul
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import iota
-from frit._ops.slicing import sliced
 from frit._ops.views import permute, restrided
 from frit._primitives.form import Form
 

@@ -6,7 +6,9 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._graph.exchange import peek
 from frit._graph.value import V, Value
-from frit._ops.along import take_along
+from frit._ops.access.along import take_along
+from frit._ops.access.positions import iota
+from frit._ops.access.slicing import sliced
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import is_tracked, snapshot, switched, taping
 from frit._ops.elementwise import where
@@ -25,9 +27,7 @@ from frit._ops.linalg.matrices import (
 from frit._ops.linalg.systems import solve
 from frit._ops.operand import Operand, as_class, operand
 from frit._ops.parts import parts
-from frit._ops.positions import iota
-from frit._ops.slicing import sliced
-from frit._primitives.factorizations import EIG, EIGH, JACOBI_SVD, SVD, Factorization
+from frit._primitives.calls.factorizations import EIG, EIGH, JACOBI_SVD, SVD, Factorization
 from frit._runtime.algebra import JACOBI_EXTENT
 
 

@@ -7,16 +7,16 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._graph.value import V, Value
+from frit._ops.access.positions import iota
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import snapshot
 from frit._ops.elementwise import broadcast_shapes, copy, full
 from frit._ops.linalg.calls import by_rows, factorized
 from frit._ops.linalg.matrices import adjoint, chained, diagonal, for_each_matrix, has_nan, identity
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import iota
 from frit._ops.reduce import reduce
 from frit._ops.views import broadcast_to
-from frit._primitives.factorizations import DETERMINANT, LU, SOLVE
+from frit._primitives.calls.factorizations import DETERMINANT, LU, SOLVE
 from frit._primitives.form import form_of
 
 

@@ -7,6 +7,8 @@ import numpy
 from frit._dtypes import DType
 from frit._graph.exchange import from_host, peek
 from frit._graph.value import V, Value
+from frit._ops.access.positions import iota
+from frit._ops.access.slicing import sliced
 from frit._ops.autograd.rules import UNKNOWN, differentiable
 from frit._ops.autograd.tape import is_tracked, snapshot, taping
 from frit._ops.elementwise import where
@@ -23,9 +25,7 @@ from frit._ops.linalg.matrices import (
 )
 from frit._ops.linalg.systems import solve
 from frit._ops.operand import Operand, as_class
-from frit._ops.positions import iota
-from frit._ops.slicing import sliced
-from frit._primitives.factorizations import CHOLESKY, LU, QR
+from frit._primitives.calls.factorizations import CHOLESKY, LU, QR
 
 
 @differentiable

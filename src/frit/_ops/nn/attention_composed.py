@@ -9,11 +9,11 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._graph.value import Value
 from frit._kernels.attention_dropout import boost_of, is_kept, threshold_of
+from frit._ops.access.positions import iota
 from frit._ops.autograd.tape import switched
 from frit._ops.matmul import matmul
 from frit._ops.nn.attention_layout import Settings
 from frit._ops.operand import Operand, operand
-from frit._ops.positions import iota
 
 
 def _transposed(x: Operand) -> Operand:

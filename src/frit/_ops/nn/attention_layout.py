@@ -7,7 +7,7 @@ from typing import NamedTuple
 from frit import _dtypes as dtypes
 from frit._ops.elementwise import RULES_KEPT, laid_out
 from frit._ops.library import Packing
-from frit._primitives.attention import ATTENTION, ATTENTION_GRADIENT
+from frit._primitives.calls.attention import ATTENTION, ATTENTION_GRADIENT
 from frit._primitives.form import Form, form_of
 from frit._primitives.node import Operation, operation_of
 from frit._runtime.attention import Attention, Place, Places

@@ -6,14 +6,14 @@ Going forward reads the input twice, and so does going back: once for the sums, 
 from typing import Any
 
 from frit._graph.value import V, Value, view
+from frit._ops.access.slicing import along
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import switched, taping
 from frit._ops.elementwise import full
-from frit._ops.flattening import end_to_end
+from frit._ops.exchange.flattening import end_to_end
 from frit._ops.fused import fused
 from frit._ops.nn.channels import along_axis
 from frit._ops.operand import Operand
-from frit._ops.slicing import along
 from frit._ops.update import overwrite
 from frit._primitives.form import form_of
 

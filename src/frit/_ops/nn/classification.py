@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import Value
-from frit._ops.along import coordinates, take_along
+from frit._ops.access.along import coordinates, take_along
+from frit._ops.access.positions import checked, gather
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import is_tracked, snapshot, switched
 from frit._ops.fused import fused
@@ -17,7 +18,6 @@ from frit._ops.nn.channels import along_axis
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.nn.softmax import log_softmax, peak_of, total_of
 from frit._ops.operand import Operand
-from frit._ops.positions import checked, gather
 from frit._primitives.form import Form, Shape
 
 

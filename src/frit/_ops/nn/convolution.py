@@ -4,14 +4,14 @@ from typing import Any
 
 from frit._graph.value import V, Value, view
 from frit._kernels.convolution_problem import Problem
+from frit._ops.access.positions import gather, iota
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy, full, laid_out
 from frit._ops.fused import fused
 from frit._ops.library import issue
 from frit._ops.nn.channels import arranged, block_of, channels_last_form, channels_last_order, handed_over
 from frit._ops.operand import Operand
-from frit._ops.positions import gather, iota
-from frit._primitives.convolution import FEATURES, FILTERS, IMAGES, Filtering
+from frit._primitives.calls.convolution import FEATURES, FILTERS, IMAGES, Filtering
 from frit._primitives.form import Form
 from frit._primitives.node import operation_of
 from frit._runtime.device import Device

@@ -6,19 +6,19 @@ from frit import _dtypes as dtypes
 from frit._config import settings
 from frit._graph.record import record
 from frit._graph.value import Value
+from frit._ops.access.positions import gather, iota, scatter
+from frit._ops.access.scatter_folds import scatter_fold
+from frit._ops.access.slicing import along
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import full
 from frit._ops.fused import fused
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.norms import vector_norm
 from frit._ops.operand import Operand
-from frit._ops.positions import gather, iota, scatter
 from frit._ops.reduce import scan
-from frit._ops.scatter_folds import scatter_fold
-from frit._ops.slicing import along
+from frit._primitives.calls.row_sums import ROW_SUMS
 from frit._primitives.form import Form, form_of
 from frit._primitives.node import operation_of
-from frit._primitives.row_sums import ROW_SUMS
 
 
 def occurrences(indices: Value, count: int) -> Operand:

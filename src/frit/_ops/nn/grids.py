@@ -3,13 +3,13 @@
 from typing import Any
 
 from frit import _dtypes as dtypes
-from frit._ops.along import coordinates
+from frit._ops.access.along import coordinates
+from frit._ops.access.positions import gather
+from frit._ops.access.slicing import along
 from frit._ops.fused import fused
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.nn.taps import KEYS_SLOPE, cubic_far, cubic_near
 from frit._ops.operand import Operand
-from frit._ops.positions import gather
-from frit._ops.slicing import along
 from frit._primitives.form import Shape
 
 _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}  # along each axis

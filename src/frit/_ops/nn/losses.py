@@ -6,14 +6,14 @@ from typing import Any
 
 from frit._dtypes import DType
 from frit._graph.faults import Complaint
-from frit._ops.along import take_along
+from frit._ops.access.along import take_along
+from frit._ops.access.positions import checked
 from frit._ops.autograd.rules import differentiable
 from frit._ops.fused import fused
 from frit._ops.nn.activations import log_sigmoid
 from frit._ops.nn.classification import is_chosen, picked, weighted_by_class
 from frit._ops.nn.distances import floored
 from frit._ops.operand import Operand
-from frit._ops.positions import checked
 from frit._primitives.special import AT_LEAST
 
 _LEAST_LOGARITHM, _LEAST_VARIANCE = -100, 1e-12  # These keep a certain and wrong prediction finite.

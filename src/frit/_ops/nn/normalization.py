@@ -8,6 +8,7 @@ from typing import Any
 
 from frit._dtypes import DType
 from frit._graph.value import Value
+from frit._ops.access.slicing import along
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import mode, taping
 from frit._ops.fused import fused
@@ -15,7 +16,6 @@ from frit._ops.nn.padding import padded
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.nn.row_norms import gradients_in_one_pass, suits_one_pass
 from frit._ops.operand import Operand
-from frit._ops.slicing import along
 from frit._primitives.form import Form
 
 Axes = tuple[int, ...]

@@ -3,15 +3,15 @@
 from typing import Any
 
 from frit._graph.value import V, Value
-from frit._ops.along import coordinates
+from frit._ops.access.along import coordinates
+from frit._ops.access.positions import gather
+from frit._ops.access.slicing import sliced
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import assign, copy, full, laid_out, where
 from frit._ops.fused import fused
 from frit._ops.nn.channels import channels_last_order
 from frit._ops.nn.rounding import as_images
 from frit._ops.operand import Operand
-from frit._ops.positions import gather
-from frit._ops.slicing import sliced
 from frit._primitives.form import Shape
 
 Margins = tuple[tuple[int, int], ...]  # before and after, for each axis; a negative one crops

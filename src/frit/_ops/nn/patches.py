@@ -7,12 +7,12 @@ from math import prod
 from typing import Any
 
 from frit._kernels.sliding import Slide, extents_of, windows_of
+from frit._ops.access.positions import gather, iota
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy
 from frit._ops.fused import fused
 from frit._ops.nn.channels import along_axis
 from frit._ops.operand import Operand
-from frit._ops.positions import gather, iota
 
 
 def _counting(count: int, axis: int, rank: int, like: Operand) -> Operand:

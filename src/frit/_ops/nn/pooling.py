@@ -8,6 +8,7 @@ from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import V, Value
 from frit._kernels.sliding import Axes, Shares, Slide, extents_of, windows_of
+from frit._ops.access.positions import iota
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import is_tracked, switched
 from frit._ops.elementwise import RULES_KEPT, copy
@@ -15,10 +16,9 @@ from frit._ops.fused import fused
 from frit._ops.library import Packing, issue, part
 from frit._ops.nn.channels import along_axis, arranged, block_of, channels_last_form, handed_over
 from frit._ops.operand import Operand
-from frit._ops.positions import iota
+from frit._primitives.calls.pooling import MAXIMUM, SPREAD, SUM, Maxima, WindowSum
 from frit._primitives.form import Form, Shape
 from frit._primitives.node import Operation, operation_of
-from frit._primitives.pooling import MAXIMUM, SPREAD, SUM, Maxima, WindowSum
 
 
 def _pooled_form(form: Form, dtype: DType, positions: Shape) -> Form:

@@ -11,6 +11,7 @@ from frit import _dtypes as dtypes
 from frit._graph.value import V, Value, view
 from frit._kernels.cells import CELLS, Functions
 from frit._kernels.recurrence_problem import Place, Places, Sweep
+from frit._ops.access.slicing import along
 from frit._ops.autograd.backward import backward
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import origin_of, origins_of, snapshot, taping
@@ -20,11 +21,10 @@ from frit._ops.library import Packing, issue, part
 from frit._ops.matmul import Kind, product
 from frit._ops.nn.padding import padded
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.slicing import along
 from frit._ops.views import in_c_order
+from frit._primitives.calls.recurrence import RECURRENCE, RECURRENCE_GRADIENT, Recur
 from frit._primitives.form import Form, Shape, form_of
 from frit._primitives.node import Operation, operation_of
-from frit._primitives.recurrence import RECURRENCE, RECURRENCE_GRADIENT, Recur
 from frit._primitives.special import SIGMOID
 
 TF32_FROM_WORK = 10**8  # Below it, full precision costs nothing.

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.exchange import from_host
+from frit._ops.access.positions import gather
 from frit._ops.autograd.rules import differentiable
 from frit._ops.fused import fused
 from frit._ops.nn import taps
 from frit._ops.nn.rounding import as_images
 from frit._ops.operand import Operand
-from frit._ops.positions import gather
 from frit._runtime.device import Device
 
 MOST_JOINT_TAPS = 16  # Beyond this, axes are resampled one after another.

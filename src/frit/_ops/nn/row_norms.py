@@ -6,8 +6,8 @@ from frit import _dtypes as dtypes
 from frit._ops.library import Packing, call, part
 from frit._ops.nn.rounding import in_c_order
 from frit._ops.operand import Operand
+from frit._primitives.calls.row_norms import ROW_NORM_GRADIENTS, Split
 from frit._primitives.form import Form, form_of
-from frit._primitives.row_norms import ROW_NORM_GRADIENTS, Split
 
 WIDTHS = range(512, 8192 + 1)  # A wider row's sums would not fit in registers.
 FEWEST_ELEMENTS = 1 << 22  # Fewer stay in the cache, where a second reading is cheap.

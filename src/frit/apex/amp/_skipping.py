@@ -11,7 +11,7 @@ from typing import Any
 from frit import torch
 from frit._graph.value import Storage, is_lent, locate, stored
 from frit._ops.elementwise import where
-from frit._ops.rewriting import skipping
+from frit._ops.training.rewriting import skipping
 from frit._ops.update import overwrite
 from frit.apex.amp._state import either
 from frit.torch._tensor import Tensor

@@ -12,10 +12,10 @@ from typing import Any
 from frit import torch
 from frit._graph.evaluate import evaluate
 from frit._graph.value import locate
-from frit._ops import loss_scaling
-from frit._ops.optimizers import copied
-from frit._ops.rewriting import apply_each
-from frit._ops.scripts import Script, norm_of_all
+from frit._ops.training import loss_scaling
+from frit._ops.training.optimizers import copied
+from frit._ops.training.rewriting import apply_each
+from frit._ops.training.scripts import Script, norm_of_all
 from frit._primitives.elementwise import COPY
 from frit.apex.amp._casts import disable_casts
 from frit.apex.amp._masters import master_of, precise

@@ -5,8 +5,8 @@ from functools import reduce
 from typing import Any
 
 from frit import _dtypes as dtypes
-from frit._ops import loss_scaling
 from frit._ops.elementwise import full
+from frit._ops.training import loss_scaling
 from frit._primitives.form import form_of
 from frit._runtime.device import Device
 from frit.torch._tensor import Tensor

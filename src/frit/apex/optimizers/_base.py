@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from frit import torch
-from frit._ops.loss_scaling import unscaled_wide
-from frit._ops.optimizers import copied, plus_multiple
-from frit._ops.rewriting import apply_each, skipping
-from frit._ops.scripts import Script
+from frit._ops.training.loss_scaling import unscaled_wide
+from frit._ops.training.optimizers import copied, plus_multiple
+from frit._ops.training.rewriting import apply_each, skipping
+from frit._ops.training.scripts import Script
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, skippable
 from frit.torch.optim.optimizer import ParamsT, StateDict

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from frit._ops.optimizers import adam_descended, blended_square
-from frit._ops.scripts import Script
+from frit._ops.training.optimizers import adam_descended, blended_square
+from frit._ops.training.scripts import Script
 from frit.apex.optimizers._base import FusedOptimizer, Tensors, plus_multiples
 from frit.torch.optim._elementwise import Group
 from frit.torch.optim.optimizer import ParamsT

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from frit._ops.optimizers import adam_descended, blended, blended_square
-from frit._ops.scripts import Script
+from frit._ops.training.optimizers import adam_descended, blended, blended_square
+from frit._ops.training.scripts import Script
 from frit.apex.optimizers._base import FusedOptimizer, Tensors, plus_multiples, refuse_amsgrad
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import Group, require_betas, skippable

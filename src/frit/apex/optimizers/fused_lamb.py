@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from frit._ops.loss_scaling import unscaled_wide
-from frit._ops.optimizers import (
+from frit._ops.training.loss_scaling import unscaled_wide
+from frit._ops.training.optimizers import (
     blended,
     blended_square,
     descended,
@@ -12,8 +12,8 @@ from frit._ops.optimizers import (
     trusted_descended,
     working_norm,
 )
-from frit._ops.rewriting import apply_each
-from frit._ops.scripts import Script
+from frit._ops.training.rewriting import apply_each
+from frit._ops.training.scripts import Script
 from frit.apex.optimizers._base import FusedOptimizer, Tensors, Work, plus_multiples, refuse_amsgrad
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import Group, require_betas

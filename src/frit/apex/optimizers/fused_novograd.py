@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from frit._ops.optimizers import blended, blended_length, blended_peak, descended, over_length
-from frit._ops.scripts import Script
+from frit._ops.training.optimizers import blended, blended_length, blended_peak, descended, over_length
+from frit._ops.training.scripts import Script
 from frit.apex.optimizers._base import FusedOptimizer, Tensors, plus_multiples, refuse_amsgrad
 from frit.torch.optim._elementwise import Group, require_betas
 from frit.torch.optim.optimizer import ParamsT

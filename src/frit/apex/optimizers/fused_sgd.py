@@ -3,9 +3,9 @@
 from functools import cache
 from typing import Any
 
-from frit._ops.optimizers import blended, descended
-from frit._ops.rewriting import rewrite
-from frit._ops.scripts import Script
+from frit._ops.training.optimizers import blended, descended
+from frit._ops.training.rewriting import rewrite
+from frit._ops.training.scripts import Script
 from frit.apex.optimizers._base import FusedOptimizer, Tensors, plus_multiples
 from frit.torch.optim._elementwise import Group, at_first, require_at_least_zero
 from frit.torch.optim.optimizer import ParamsT, required

@@ -5,7 +5,7 @@ from typing import Any
 from frit import torch
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.optimizers import euclidean_norm
+from frit._ops.training.optimizers import euclidean_norm
 from frit.torch._inplace import put
 
 __all__ = ["LARC"]

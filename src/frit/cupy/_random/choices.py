@@ -11,7 +11,7 @@ import frit.cupy as cp
 from frit import _dtypes as dtypes
 from frit._ops.distributions import distinct, integers
 from frit._ops.elementwise import cast
-from frit._ops.sorting import argsort, search
+from frit._ops.ordering.sorting import argsort, search
 from frit._primitives.distributions import continuous, discrete
 from frit._runtime.devices import default_device
 from frit.cupy._checks import refuse

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy
 
+from frit._ops.access.slicing import sliced
 from frit._ops.autograd.tape import tape
 from frit._ops.joining import stack
 from frit._ops.layouts import rearranged
-from frit._ops.slicing import sliced
 from frit._ops.views import broadcast_to, permute, reshape
 from frit.numpy._arguments import axis_of, suits_numpy
 from frit.numpy._door import Door, Foreign, Unsupported

@@ -10,9 +10,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from frit import _dtypes as dtypes
 from frit._ops import elementwise as ops
 from frit._ops import joining
+from frit._ops.access.slicing import along
 from frit._ops.operand import Operand, as_class, operand
 from frit._ops.reduce import reduce, scan
-from frit._ops.slicing import along
 from frit.numpy._arguments import axis_of, flat, inexact, memory_order
 from frit.numpy._door import NUMBERS, Door, Unsupported, promoted, require_cast
 from frit.numpy._elementwise import lazy, loop_of

@@ -8,10 +8,10 @@ from frit import _dtypes as dtypes
 from frit._graph.value import Value, view
 from frit._graph.write import require_writable
 from frit._ops import elementwise as ops
-from frit._ops.along import coordinates
-from frit._ops.indexing import unravel
+from frit._ops.access.along import coordinates
+from frit._ops.access.indexing import unravel
+from frit._ops.access.positions import gather, out_of_bounds
 from frit._ops.joining import stack
-from frit._ops.positions import gather, out_of_bounds
 from frit._ops.update import assign_where
 from frit._ops.views import broadcast_to, reshape, reshaped_form
 from frit.numpy._arguments import axis_of, flat

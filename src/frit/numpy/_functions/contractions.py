@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy
 
+from frit._ops.access.positions import roll
+from frit._ops.access.slicing import sliced
 from frit._ops.elementwise import broadcast_shapes, cast, compute_in, copy
 from frit._ops.layouts import rearranged
 from frit._ops.nn.padding import padded
-from frit._ops.positions import roll
 from frit._ops.reduce import reduce
-from frit._ops.slicing import sliced
 from frit._ops.views import reshape
 from frit.numpy._door import Door, promoted
 from frit.numpy._elementwise import lazy

@@ -8,10 +8,10 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._ops import elementwise as ops
-from frit._ops.along import take_slices
-from frit._ops.indexing import unravel
+from frit._ops.access.along import take_slices
+from frit._ops.access.indexing import unravel
 from frit._ops.operand import as_class, operand
-from frit._ops.sorting import search
+from frit._ops.ordering.sorting import search
 from frit._runtime.devices import default_device
 from frit.numpy._arguments import bounded, integers, order_letter, shape_of
 from frit.numpy._door import Door

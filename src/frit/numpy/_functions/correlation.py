@@ -6,12 +6,12 @@ import numpy
 
 from frit._config import settings
 from frit._ops import fourier
+from frit._ops.access.positions import iota
 from frit._ops.elementwise import cast, compute_in, copy, where
 from frit._ops.layouts import rearranged
 from frit._ops.linalg.matrices import as_column
 from frit._ops.nn.padding import padded
 from frit._ops.operand import Operand, as_class
-from frit._ops.positions import iota
 from frit._ops.reduce import reduce
 from frit.numpy._arguments import suits_numpy
 from frit.numpy._door import Door, promoted

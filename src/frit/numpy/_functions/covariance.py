@@ -6,13 +6,13 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._ops import statistics
+from frit._ops.access.slicing import sliced
 from frit._ops.elementwise import cast
 from frit._ops.joining import concatenate
 from frit._ops.linalg.matrices import diagonal
 from frit._ops.matmul import matmul
 from frit._ops.parts import from_parts, parts
 from frit._ops.reduce import reduce
-from frit._ops.slicing import sliced
 from frit.numpy._door import Door, dtype_of, promoted
 from frit.numpy._elementwise import lazy
 from frit.numpy._functions.factorizations import is_any

@@ -8,7 +8,7 @@ from frit import _dtypes as dtypes
 from frit._graph.record import allocate
 from frit._graph.value import Value
 from frit._ops import elementwise as ops
-from frit._ops.slicing import sliced
+from frit._ops.access.slicing import sliced
 from frit._ops.update import assign_where
 from frit._primitives.form import Form, form_of
 from frit._runtime.devices import default_device

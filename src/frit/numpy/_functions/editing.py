@@ -10,14 +10,14 @@ from frit import _dtypes as dtypes
 from frit._graph.exchange import to_host
 from frit._graph.value import Value
 from frit._ops import elementwise as ops
-from frit._ops import sorting
-from frit._ops.along import coordinates, take_slices
-from frit._ops.indexing import select
+from frit._ops.access.along import coordinates, take_slices
+from frit._ops.access.indexing import select
+from frit._ops.access.positions import iota, out_of_bounds, scatter
+from frit._ops.access.slicing import along, sliced
 from frit._ops.joining import concatenate, stack
 from frit._ops.operand import Operand, operand
-from frit._ops.positions import iota, out_of_bounds, scatter
+from frit._ops.ordering import sorting
 from frit._ops.reduce import scan
-from frit._ops.slicing import along, sliced
 from frit._ops.update import assign_where
 from frit._ops.views import restrided
 from frit._primitives.form import form_of

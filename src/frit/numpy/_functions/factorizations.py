@@ -11,14 +11,14 @@ from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.exchange import peek
 from frit._graph.value import Value
-from frit._ops.along import take_along
+from frit._ops.access.along import take_along
 from frit._ops.elementwise import cast, copy
 from frit._ops.linalg import spectral, systems, triangular
 from frit._ops.linalg.calls import by_rows
 from frit._ops.linalg.matrices import adjoint, as_row, has_nan, has_non_finite, transposed
 from frit._ops.operand import as_class, operand
+from frit._ops.ordering.sorting import argsort
 from frit._ops.parts import parts
-from frit._ops.sorting import argsort
 from frit._runtime.device import lock
 from frit.numpy._door import Door, Unsupported, dtype_of
 from frit.numpy._functions.shapes import owning

@@ -7,8 +7,8 @@ from typing import Any
 import numpy
 
 from frit._ops import fourier
+from frit._ops.access.positions import roll
 from frit._ops.elementwise import cast
-from frit._ops.positions import roll
 from frit.numpy._arguments import axis_of, integers
 from frit.numpy._door import Door, dtype_of
 from frit.numpy._elementwise import lazy

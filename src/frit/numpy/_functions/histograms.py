@@ -10,10 +10,10 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import Value
-from frit._ops import counting
 from frit._ops import elementwise as ops
+from frit._ops.access.positions import iota
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import iota
+from frit._ops.ordering import counting
 from frit._ops.reduce import reduce
 from frit.numpy._arguments import flat, inexact, zero_unless
 from frit.numpy._door import Door, Unsupported, promoted, require_cast, scalar_of

@@ -11,12 +11,13 @@ from numpy.lib.array_utils import normalize_axis_index
 from frit import _dtypes as dtypes
 from frit._graph.value import Value, view
 from frit._ops import elementwise as ops
-from frit._ops import joining, positions
-from frit._ops.indexing import add_at
+from frit._ops import joining
+from frit._ops.access import positions
+from frit._ops.access.indexing import add_at
+from frit._ops.access.positions import gather
+from frit._ops.access.slicing import sliced
 from frit._ops.layouts import rearranged
-from frit._ops.positions import gather
 from frit._ops.reduce import reduce, scan
-from frit._ops.slicing import sliced
 from frit._ops.views import broadcast_to, reshape
 from frit._primitives.form import Shape
 from frit.numpy._arguments import along_axis, axis_of, flat, shape_of

@@ -6,8 +6,8 @@ import numpy
 
 from frit._graph.exchange import peek
 from frit._graph.value import Value, storage_of, view
+from frit._ops.access.slicing import sliced
 from frit._ops.elementwise import assign
-from frit._ops.slicing import sliced
 from frit._primitives.form import form_of
 from frit._runtime.device import lock
 from frit.numpy._arguments import flat, shape_of

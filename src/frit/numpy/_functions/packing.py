@@ -8,10 +8,10 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.value import view
 from frit._ops import elementwise as ops
+from frit._ops.access.positions import iota
+from frit._ops.access.slicing import along, sliced
 from frit._ops.nn.padding import padded
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import iota
-from frit._ops.slicing import along, sliced
 from frit._primitives.form import form_of
 from frit.numpy._arguments import along_axis, memory_order, suits_numpy
 from frit.numpy._door import Door, Unsupported, dtype_of

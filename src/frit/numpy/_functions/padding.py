@@ -10,10 +10,10 @@ from frit._config import settings
 from frit._graph.record import allocate
 from frit._ops import elementwise as ops
 from frit._ops import joining
+from frit._ops.access.positions import gather, iota
+from frit._ops.access.slicing import along, sliced
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.positions import gather, iota
-from frit._ops.slicing import along, sliced
 from frit._ops.views import broadcast_to
 from frit.numpy._arguments import axis_of, integers, memory_order, suits_numpy
 from frit.numpy._door import Door

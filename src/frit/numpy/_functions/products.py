@@ -10,11 +10,11 @@ import numpy
 from frit._dtypes import DType
 from frit._graph.exchange import peek
 from frit._ops import matmul as matrices
+from frit._ops.access.slicing import sliced
 from frit._ops.elements import is_handy
 from frit._ops.elementwise import cast, compute_in
 from frit._ops.layouts import rearranged
 from frit._ops.reduce import reduce
-from frit._ops.slicing import sliced
 from frit._ops.views import permute, reshape
 from frit._runtime.device import lock
 from frit.numpy._arguments import axis_of, flat, integers

@@ -6,10 +6,10 @@ from typing import Any
 import numpy
 
 from frit._ops import elementwise as ops
+from frit._ops.access.slicing import sliced
 from frit._ops.joining import concatenate
 from frit._ops.layouts import rearranged
 from frit._ops.reduce import scan
-from frit._ops.slicing import sliced
 from frit._ops.views import broadcast_to
 from frit.numpy._arguments import shape_of
 from frit.numpy._door import NUMBERS, Door, dtype_of, promoted

@@ -11,11 +11,11 @@ from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._graph.value import Value, alias
 from frit._ops import elementwise as ops
-from frit._ops import quantiles, sorting
-from frit._ops.along import take_along
+from frit._ops.access.along import take_along
+from frit._ops.access.slicing import along
 from frit._ops.operand import Operand, as_class, operand
+from frit._ops.ordering import quantiles, sorting
 from frit._ops.reduce import scan
-from frit._ops.slicing import along
 from frit._ops.views import broadcast_to
 from frit._primitives.form import Shape, form_of
 from frit.numpy._arguments import inexact, zero_unless

@@ -10,12 +10,12 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.value import Value
 from frit._ops import elementwise as ops
+from frit._ops.access.positions import iota
+from frit._ops.access.slicing import sliced
 from frit._ops.joining import stack
 from frit._ops.layouts import rearranged
 from frit._ops.operand import as_class, operand
-from frit._ops.positions import iota
 from frit._ops.reduce import reduce
-from frit._ops.slicing import sliced
 from frit._ops.views import broadcast_to
 from frit._runtime.devices import default_device
 from frit.numpy._arguments import flat, shape_of

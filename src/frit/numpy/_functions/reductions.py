@@ -9,8 +9,8 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
 from frit._ops import elementwise as ops
+from frit._ops.access.slicing import along
 from frit._ops.reduce import arg_reduce, reduce, scan
-from frit._ops.slicing import along
 from frit._ops.views import broadcast_to
 from frit._primitives.reduction import REDUCTIONS
 from frit.numpy._arguments import ABSENT, along_axis, axes_of, axis_of, mask_of

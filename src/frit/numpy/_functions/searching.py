@@ -7,10 +7,10 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
 from frit._ops import elementwise as ops
-from frit._ops import sorting
-from frit._ops.along import take_slices
+from frit._ops.access.along import take_slices
 from frit._ops.joining import concatenate
 from frit._ops.operand import Operand, as_class, operand
+from frit._ops.ordering import sorting
 from frit._ops.parts import from_parts, parts
 from frit.numpy._arguments import bounded, zero_unless
 from frit.numpy._door import Door, dtype_of, require_cast

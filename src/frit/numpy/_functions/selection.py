@@ -7,10 +7,10 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.value import Value
 from frit._ops import elementwise as ops
-from frit._ops.compaction import flat_nonzero
-from frit._ops.indexing import is_known_in_bounds, select, unravel
+from frit._ops.access.compaction import flat_nonzero
+from frit._ops.access.indexing import is_known_in_bounds, select, unravel
+from frit._ops.access.positions import gather
 from frit._ops.joining import stack
-from frit._ops.positions import gather
 from frit.numpy._arguments import along_axis
 from frit.numpy._door import Door, require_cast
 from frit.numpy._functions.ranges import counting, spread_along

@@ -4,10 +4,10 @@ from operator import index
 from typing import Any
 
 from frit import _dtypes as dtypes
+from frit._ops.access.slicing import sliced
 from frit._ops.elementwise import cast, copy
 from frit._ops.joining import concatenate, stack
 from frit._ops.reduce import reduce
-from frit._ops.slicing import sliced
 from frit._ops.views import permute
 from frit.numpy._door import Door, Unsupported, promoted
 from frit.numpy._elementwise import lazy

@@ -7,13 +7,13 @@ from numpy.lib._arraysetops_impl import UniqueAllResult, UniqueCountsResult, Uni
 
 from frit import _dtypes as dtypes
 from frit._ops import elementwise as ops
-from frit._ops import sorting
-from frit._ops.along import take_slices
-from frit._ops.distinct import Runs, is_among, look_up, sorted_runs
+from frit._ops.access.along import take_slices
+from frit._ops.access.indexing import select
 from frit._ops.elements import is_handy
-from frit._ops.indexing import select
 from frit._ops.joining import concatenate
 from frit._ops.operand import as_class, operand
+from frit._ops.ordering import sorting
+from frit._ops.ordering.distinct import Runs, is_among, look_up, sorted_runs
 from frit._ops.views import permute
 from frit.numpy._arguments import axis_of, flat
 from frit.numpy._door import Door, promoted

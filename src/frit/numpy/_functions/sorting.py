@@ -8,7 +8,7 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.write import require_writable
 from frit._ops import elementwise as ops
-from frit._ops import sorting
+from frit._ops.ordering import sorting
 from frit._ops.views import permute
 from frit.numpy._arguments import along_axis, axis_of, flat
 from frit.numpy._door import Door

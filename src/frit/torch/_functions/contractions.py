@@ -8,13 +8,13 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._ops import einsum as contraction
+from frit._ops.access.positions import gather, iota
 from frit._ops.autograd.tape import snapshot
 from frit._ops.autograd.unchecked import unchecked
 from frit._ops.einsum import Equation
 from frit._ops.fused import fused
 from frit._ops.matmul import Kind, product
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import gather, iota
 from frit.torch._arguments import axes_of, axis_of, broadcast_shape, require_tensor, same_device
 from frit.torch._autocast import lowered, widened
 from frit.torch._flags import flags

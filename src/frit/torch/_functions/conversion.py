@@ -9,7 +9,7 @@ from frit._dtypes import DType
 from frit._graph.value import Value, alias, locate, storage_of, stored
 from frit._ops.autograd.tape import recast, switched
 from frit._ops.elementwise import assign, cast, copy
-from frit._ops.transfer import moved
+from frit._ops.exchange.transfer import moved
 from frit._ops.views import reshape
 from frit._runtime.device import Device
 from frit.torch._arguments import broadcast_shape, require_tensor

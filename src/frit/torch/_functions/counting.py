@@ -6,12 +6,12 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
-from frit._ops import sorting
-from frit._ops.along import take_along
-from frit._ops.counting import narrowed, tally, weighted_tally
-from frit._ops.distinct import Runs, is_among, sorted_runs
+from frit._ops.access.along import take_along
 from frit._ops.elementwise import cast, copy, full
 from frit._ops.operand import as_class, operand
+from frit._ops.ordering import sorting
+from frit._ops.ordering.counting import narrowed, tally, weighted_tally
+from frit._ops.ordering.distinct import Runs, is_among, sorted_runs
 from frit._ops.reduce import reduce
 from frit._primitives.form import form_of
 from frit.torch._arguments import axis_of, require_tensor, same_device

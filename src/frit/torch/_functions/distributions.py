@@ -13,8 +13,8 @@ from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import cast, compute_in
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
+from frit._ops.ordering.sorting import search
 from frit._ops.random import Stream
-from frit._ops.sorting import search
 from frit._primitives.form import Form, form_of
 from frit.torch._arguments import broadcast_shape
 from frit.torch._bounds import require_true

@@ -7,8 +7,8 @@ from frit._config import settings
 from frit._graph.capsules import is_capsule
 from frit._graph.value import Value
 from frit._ops.autograd.tape import is_tracked
-from frit._ops.cuda_interface import from_interface, has_interface, interface_of
-from frit._ops.dlpack import exported, imported, place_of, placed
+from frit._ops.exchange.cuda_interface import from_interface, has_interface, interface_of
+from frit._ops.exchange.dlpack import exported, imported, place_of, placed
 from frit.torch._device import open_device
 from frit.torch._registry import attribute, function, method
 from frit.torch._tensor import Tensor

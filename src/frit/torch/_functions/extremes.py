@@ -5,13 +5,13 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
+from frit._ops.access.positions import iota
 from frit._ops.autograd.fold_rules import unfolded
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.elementwise import copy
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.positions import iota
 from frit._ops.reduce import arg_reduce, reduce, scan
 from frit._ops.views import reshape
 from frit._primitives.form import Form

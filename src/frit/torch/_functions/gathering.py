@@ -4,11 +4,11 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
-from frit._ops.along import take_along, take_slices
+from frit._ops.access.along import take_along, take_slices
+from frit._ops.access.compaction import flat_nonzero
+from frit._ops.access.indexing import unravel
 from frit._ops.autograd.unchecked import unchecked
-from frit._ops.compaction import flat_nonzero
 from frit._ops.elementwise import cast
-from frit._ops.indexing import unravel
 from frit._ops.views import reshape
 from frit.torch._arguments import axis_of, broadcast_shape, integers_of, require_tensor, same_device
 from frit.torch._bounds import in_bounds, index_error, runtime_error

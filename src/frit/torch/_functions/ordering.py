@@ -6,13 +6,13 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import alias
-from frit._ops import quantiles, sorting
-from frit._ops.along import coordinates, take_along
+from frit._ops.access.along import coordinates, take_along
+from frit._ops.access.positions import checked
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy, full, result_order
 from frit._ops.fused import fused
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import checked
+from frit._ops.ordering import quantiles, sorting
 from frit._ops.reduce import arg_reduce
 from frit.torch import return_types
 from frit.torch._arguments import axis_of

@@ -6,10 +6,10 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
+from frit._ops.access.positions import iota
 from frit._ops.elementwise import cast, compute_in
 from frit._ops.fused import fused
 from frit._ops.operand import Operand, as_class
-from frit._ops.positions import iota
 from frit._primitives.form import Form
 from frit.torch._dtype import defaults
 from frit.torch._functions.creation import created, shape_of

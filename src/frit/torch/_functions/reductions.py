@@ -6,13 +6,13 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
+from frit._ops.access.slicing import along
 from frit._ops.autograd.fold_rules import unfolded
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import cast, copy
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
 from frit._ops.reduce import reduce, scan
-from frit._ops.slicing import along
 from frit._primitives.form import Form
 from frit.torch._arguments import axes_of, axis_of, broadcast_shape, integers_of
 from frit.torch._autocast import widened

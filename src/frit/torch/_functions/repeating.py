@@ -7,15 +7,15 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._graph.exchange import peek
 from frit._graph.value import Value
-from frit._ops import positions
-from frit._ops.along import take_slices
+from frit._ops.access import positions
+from frit._ops.access.along import take_slices
+from frit._ops.access.slicing import sliced
 from frit._ops.autograd.rules import differentiable
 from frit._ops.autograd.unchecked import unchecked
 from frit._ops.elementwise import copy, where
 from frit._ops.operand import operand
+from frit._ops.ordering.sorting import search
 from frit._ops.reduce import reduce, scan
-from frit._ops.slicing import sliced
-from frit._ops.sorting import search
 from frit._ops.views import broadcast_to, reshape
 from frit._primitives.form import Shape
 from frit.torch._arguments import axes_of, axis_of, integers_of, require_tensor, same_device

@@ -5,15 +5,15 @@ from functools import wraps
 from typing import Any
 
 from frit import _dtypes as dtypes
-from frit._ops import positions
-from frit._ops.along import add_to_picked, coordinates, picks_along, take_slices
+from frit._ops.access import positions
+from frit._ops.access.along import add_to_picked, coordinates, picks_along, take_slices
+from frit._ops.access.indexing import unravel
+from frit._ops.access.positions import Pick
+from frit._ops.access.scatter_folds import FOLDS, scatter_fold
 from frit._ops.autograd.tape import origins_of
 from frit._ops.elementwise import assign, copy, full
-from frit._ops.indexing import unravel
 from frit._ops.operand import operand
-from frit._ops.positions import Pick
 from frit._ops.reduce import scan
-from frit._ops.scatter_folds import FOLDS, scatter_fold
 from frit._ops.update import assign_where
 from frit._ops.views import reshape
 from frit.torch._arguments import axis_of, require_tensor, same_device

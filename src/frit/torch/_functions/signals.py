@@ -6,9 +6,9 @@ from operator import index
 from typing import Any
 
 from frit import _dtypes as dtypes
+from frit._ops.access.positions import iota
+from frit._ops.access.slicing import along
 from frit._ops.elementwise import cast
-from frit._ops.positions import iota
-from frit._ops.slicing import along
 from frit._primitives.form import Form
 from frit.torch._arguments import axis_of
 from frit.torch._dtype import defaults

@@ -14,12 +14,12 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.exchange import from_host, to_host
 from frit._graph.value import Value
-from frit._ops.along import add_to_picked, take_slices
+from frit._ops.access.along import add_to_picked, take_slices
+from frit._ops.access.indexing import Selection, is_known_in_bounds
+from frit._ops.access.positions import gather, scatter
+from frit._ops.access.slicing import BASIC
 from frit._ops.elementwise import assign, cast, copy
-from frit._ops.indexing import Selection, is_known_in_bounds
-from frit._ops.positions import gather, scatter
-from frit._ops.slicing import BASIC
-from frit._ops.transfer import moved
+from frit._ops.exchange.transfer import moved
 from frit._ops.update import assign_where
 from frit._ops.views import reshape, restrided
 from frit._primitives.form import Form, Shape, form_of

@@ -8,7 +8,7 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._graph.exchange import from_host
-from frit._ops.along import coordinates
+from frit._ops.access.along import coordinates
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import RULES_KEPT, assign, cast, full, where
 from frit._ops.fused import fused

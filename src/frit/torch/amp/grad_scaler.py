@@ -10,11 +10,11 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.evaluate import evaluate
-from frit._ops import loss_scaling
 from frit._ops.autograd.tape import switched
 from frit._ops.elementwise import copy, full
-from frit._ops.rewriting import rewrite_each
-from frit._ops.transfer import moved
+from frit._ops.exchange.transfer import moved
+from frit._ops.training import loss_scaling
+from frit._ops.training.rewriting import rewrite_each
 from frit._ops.views import reshape
 from frit._primitives.form import form_of
 from frit._runtime.device import Device

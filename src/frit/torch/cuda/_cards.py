@@ -97,7 +97,7 @@ def is_initialized() -> bool:
 def synchronize(device: Any = None) -> None:
     """Does the pending work of every device, and waits for it."""
     number_of(device)
-    if in_flight := sys.modules.get("frit._ops.in_flight"):
+    if in_flight := sys.modules.get("frit._ops.exchange.in_flight"):
         in_flight.finish_all(lambda transfer: device_of(transfer.home).type == "cuda")
     evaluate.synchronize()
 

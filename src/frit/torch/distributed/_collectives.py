@@ -8,8 +8,8 @@ from datetime import timedelta
 from typing import Any
 
 from frit import torch
-from frit._ops import collectives
-from frit._ops.in_flight import Transfer
+from frit._ops.exchange import collectives
+from frit._ops.exchange.in_flight import Transfer
 from frit._runtime.collectives.group import Group
 from frit._runtime.devices import card_kind, get_device
 from frit.torch._tensor import Tensor

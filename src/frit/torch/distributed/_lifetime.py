@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from frit._ops import in_flight
+from frit._ops.exchange import in_flight
 from frit._runtime.collectives.group import Group, World
 from frit._runtime.collectives.job import report_error, wind_up
 from frit._runtime.device import Device

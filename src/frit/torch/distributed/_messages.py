@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from frit._ops import collectives
+from frit._ops.exchange import collectives
 from frit._runtime.collectives.communicator import Request
 from frit._runtime.collectives.group import Group
 from frit._runtime.collectives.mpi import Mpi

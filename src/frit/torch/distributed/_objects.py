@@ -10,7 +10,7 @@ from typing import Any
 import numpy
 
 from frit import torch
-from frit._ops import collectives
+from frit._ops.exchange import collectives
 from frit.torch.distributed._arguments import checked, for_members
 from frit.torch.distributed._collectives import all_gather, all_gather_into_tensor, broadcast, scatter
 from frit.torch.distributed._groups import get_rank, get_world_size, rank_within

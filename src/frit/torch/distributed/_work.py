@@ -4,7 +4,7 @@ from datetime import timedelta
 from types import SimpleNamespace
 from typing import Any
 
-from frit._ops.in_flight import Transfer
+from frit._ops.exchange.in_flight import Transfer
 from frit.torch.futures import Future
 
 

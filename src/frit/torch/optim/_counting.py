@@ -12,8 +12,8 @@ from frit import torch
 from frit._graph.value import Storage, fresh, locate, storage_of, whole_node
 from frit._ops.elementwise import full
 from frit._ops.operand import Operand, operand
-from frit._ops.optimizers import counted
-from frit._ops.rewriting import condition, rewrite
+from frit._ops.training.optimizers import counted
+from frit._ops.training.rewriting import condition, rewrite
 from frit._primitives.form import form_of
 from frit.torch._tensor import Tensor
 

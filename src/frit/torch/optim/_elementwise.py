@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from frit import torch
-from frit._ops.optimizers import negated, plus_multiple
-from frit._ops.rewriting import condition
+from frit._ops.training.optimizers import negated, plus_multiple
+from frit._ops.training.rewriting import condition
 from frit.torch._tensor import Tensor
 from frit.torch.optim._counting import DeviceCounts, StepCounter
 from frit.torch.optim.optimizer import Optimizer, ParamsT, required

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from frit._ops.optimizers import (
+from frit._ops.training.optimizers import (
     adadelta_direction,
     blended_square,
     descended,
 )
-from frit._ops.rewriting import rewrite
+from frit._ops.training.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros
 from frit.torch.optim.optimizer import ParamsT

@@ -4,12 +4,12 @@ from functools import cache
 from typing import Any
 
 from frit import torch
-from frit._ops.optimizers import (
+from frit._ops.training.optimizers import (
     blended_square,
     descended,
     normalised,
 )
-from frit._ops.rewriting import rewrite
+from frit._ops.training.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._counting import count_tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, State, Update, require_at_least_zero

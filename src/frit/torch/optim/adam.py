@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from frit._ops.optimizers import (
+from frit._ops.training.optimizers import (
     adam_descended,
     blended,
     blended_square,
@@ -11,7 +11,7 @@ from frit._ops.optimizers import (
     negated,
     plus_multiple,
 )
-from frit._ops.scripts import Script
+from frit._ops.training.scripts import Script
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, State, add_zeros, require_betas
 from frit.torch.optim.optimizer import ParamsT

@@ -4,8 +4,8 @@ from typing import Any
 
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.optimizers import blended
-from frit._ops.rewriting import rewrite
+from frit._ops.training.optimizers import blended
+from frit._ops.training.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros, require_betas
 from frit.torch.optim.optimizer import ParamsT

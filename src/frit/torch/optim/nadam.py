@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from frit._ops.optimizers import adam_descended, blended, blended_square
-from frit._ops.rewriting import rewrite
+from frit._ops.training.optimizers import adam_descended, blended, blended_square
+from frit._ops.training.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._counting import count_tensor
 from frit.torch.optim._elementwise import (

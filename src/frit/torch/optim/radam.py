@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any
 
-from frit._ops.optimizers import adam_descended, blended, blended_square
-from frit._ops.rewriting import rewrite
+from frit._ops.training.optimizers import adam_descended, blended, blended_square
+from frit._ops.training.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros, require_betas
 from frit.torch.optim.optimizer import ParamsT

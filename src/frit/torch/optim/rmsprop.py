@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from frit._ops.optimizers import (
+from frit._ops.training.optimizers import (
     blended,
     blended_square,
     descended,
     normalised,
 )
-from frit._ops.rewriting import rewrite
+from frit._ops.training.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros, require_at_least_zero
 from frit.torch.optim.optimizer import ParamsT

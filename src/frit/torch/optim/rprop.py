@@ -5,7 +5,7 @@ from typing import Any
 from frit import torch
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.rewriting import rewrite
+from frit._ops.training.rewriting import rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, add_zeros
 from frit.torch.optim.optimizer import ParamsT

@@ -4,12 +4,12 @@ from functools import cache
 from typing import Any
 
 from frit import torch
-from frit._ops.optimizers import (
+from frit._ops.training.optimizers import (
     blended,
     descended,
     plus_multiple,
 )
-from frit._ops.rewriting import condition, rewrite
+from frit._ops.training.rewriting import condition, rewrite
 from frit.torch._tensor import Tensor
 from frit.torch.optim._elementwise import ElementwiseOptimizer, Group, Update, at_first, require_at_least_zero
 from frit.torch.optim.optimizer import ParamsT

@@ -7,8 +7,8 @@ from typing import Any
 from weakref import WeakSet
 
 from frit import torch
-from frit._ops.optimizers import clipping_scale
-from frit._ops.rewriting import condition, skipping
+from frit._ops.training.optimizers import clipping_scale
+from frit._ops.training.rewriting import condition, skipping
 from frit.apex.optimizers import FusedAdam
 from frit.torch import distributed
 from frit.torch._tensor import Tensor

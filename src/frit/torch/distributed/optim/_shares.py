@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from frit import torch
 from frit._graph.evaluate import evaluate
+from frit._ops.access.slicing import along
 from frit._ops.elementwise import copy
-from frit._ops.flattening import end_to_end, flat, taken_out
-from frit._ops.slicing import along
+from frit._ops.exchange.flattening import end_to_end, flat, taken_out
 from frit.torch import distributed
 from frit.torch._inplace import put
 from frit.torch._tensor import Tensor

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from frit._ops.access.slicing import along
 from frit._ops.nn import activations
-from frit._ops.slicing import along
 from frit._ops.views import reshape
 from frit.torch._arguments import axis_of, require_tensor, same_device
 from frit.torch._autocast import lowered, widened

@@ -3,13 +3,13 @@
 from operator import index
 
 from frit import _dtypes as dtypes
+from frit._ops.access.positions import checked, gather, iota, scatter
+from frit._ops.access.slicing import along
 from frit._ops.autograd.tape import switched
 from frit._ops.elementwise import copy
 from frit._ops.nn import embedding as formulas
 from frit._ops.nn.classification import is_chosen
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import checked, gather, iota, scatter
-from frit._ops.slicing import along
 from frit.torch._arguments import require_tensor, same_device
 from frit.torch._inplace import note_change
 from frit.torch._tensor import Tensor

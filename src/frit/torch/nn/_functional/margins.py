@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from frit import _dtypes as dtypes
+from frit._ops.access.positions import checked
 from frit._ops.nn import distances, losses
 from frit._ops.operand import as_class, operand
-from frit._ops.positions import checked
 from frit.torch._arguments import broadcast_shape, require_tensor, same_device
 from frit.torch._tensor import Tensor
 from frit.torch.nn._functional._checks import (

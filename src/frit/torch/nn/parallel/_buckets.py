@@ -9,7 +9,7 @@ from zlib import crc32
 from frit import torch
 from frit._graph.evaluate import evaluate
 from frit._ops.autograd.tape import switched
-from frit._ops.flattening import end_to_end, flat, shaped, taken_out
+from frit._ops.exchange.flattening import end_to_end, flat, shaped, taken_out
 from frit._ops.update import overwrite
 from frit._primitives.form import Form
 from frit.torch import distributed

@@ -3,7 +3,7 @@
 from typing import Any
 
 from frit import torch
-from frit._ops.flattening import end_to_end
+from frit._ops.exchange.flattening import end_to_end
 from frit._ops.nn import batch_norm as formulas
 from frit.torch import distributed
 from frit.torch._tensor import Tensor

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import reduce
 
 from frit import torch
-from frit._ops.optimizers import clipping_scale, scaled
-from frit._ops.rewriting import rewrite, rewrite_each
-from frit._ops.scripts import norm_of_all
+from frit._ops.training.optimizers import clipping_scale, scaled
+from frit._ops.training.rewriting import rewrite, rewrite_each
+from frit._ops.training.scripts import norm_of_all
 from frit.torch._dtype import dtype_of
 from frit.torch._tensor import Tensor
 from frit.torch.nn.utils._gradients import gradients_of

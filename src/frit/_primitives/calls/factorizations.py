@@ -9,8 +9,8 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
+from frit._primitives.calls.hosted import Hosted
 from frit._primitives.form import Form, Shape
-from frit._primitives.hosted import Hosted
 from frit._primitives.node import Array, Operation, view_of_bytes
 from frit._runtime.algebra import Problem
 from frit._runtime.device import Routine

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy
 
-from frit._primitives.dense import Dense
+from frit._primitives.calls.dense import Dense
 from frit._primitives.node import Array, Operation
 from frit._runtime.device import Routine
 

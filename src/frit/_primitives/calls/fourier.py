@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy
 
-from frit._primitives.hosted import Hosted
+from frit._primitives.calls.hosted import Hosted
 from frit._primitives.node import Array, Operation
 from frit._runtime.algebra import Transform
 from frit._runtime.device import Routine

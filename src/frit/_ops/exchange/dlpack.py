@@ -9,7 +9,7 @@ from frit._graph.record import allocate
 from frit._graph.sharing import Loan, at_address, is_aligned
 from frit._graph.value import V, Value, alias, is_writable, view
 from frit._ops.elementwise import copy as copied
-from frit._ops.transfer import moved
+from frit._ops.exchange.transfer import moved
 from frit._primitives.form import form_of
 from frit._runtime.device import Buffer, Device, lock
 from frit._runtime.devices import get_device

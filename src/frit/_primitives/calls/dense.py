@@ -1,6 +1,6 @@
 """Opaque primitives over contiguous arrays, which are NumPy's routine on the CPU and frit's kernels on a GPU."""
 
-from frit._primitives.hosted import Hosted
+from frit._primitives.calls.hosted import Hosted
 from frit._primitives.node import Operation
 from frit._runtime.device import Routine
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import Value
+from frit._ops.access.positions import Pick, gather, iota, scatter
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import assign, copy, full
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.positions import Pick, gather, iota, scatter
 from frit._primitives.form import Form, Shape, form_of
 from frit._runtime.device import Device
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from frit._config import settings
-from frit._primitives.attention_numpy import evaluate_backward, evaluate_forward
+from frit._primitives.calls.attention_numpy import evaluate_backward, evaluate_forward
 from frit._primitives.library import Opaque
 from frit._primitives.node import Array, Operation
 from frit._runtime.attention import Attention

@@ -9,7 +9,7 @@ from frit._dtypes import DType
 from frit._graph.value import Value, alias, view
 from frit._graph.write import write
 from frit._ops.elementwise import cast, compute_in, copy, full
-from frit._ops.in_flight import Transfer, memory_of, on_device
+from frit._ops.exchange.in_flight import Transfer, memory_of, on_device
 from frit._primitives.form import form_of
 from frit._runtime.collectives.communicator import Message
 from frit._runtime.collectives.group import Group

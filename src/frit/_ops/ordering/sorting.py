@@ -9,19 +9,19 @@ from collections.abc import Sequence
 from frit import _dtypes as dtypes
 from frit._graph.value import V, Value, alias
 from frit._ops import library
-from frit._ops.along import coordinates, take_along
+from frit._ops.access.along import coordinates, take_along
+from frit._ops.access.positions import gather, scatter
+from frit._ops.access.slicing import along
 from frit._ops.autograd.tape import is_tracked
 from frit._ops.elementwise import apply, cast, common_device, compute_in, copy, full
 from frit._ops.fused import fused
 from frit._ops.joining import concatenate
 from frit._ops.operand import Operand, operand
 from frit._ops.parts import parts
-from frit._ops.positions import gather, scatter
 from frit._ops.reduce import reduce, scan
-from frit._ops.slicing import along
 from frit._ops.views import in_c_order
+from frit._primitives.calls.sorting import FLOAT_KEY, LEAST, SEARCH, SORT
 from frit._primitives.form import Form, form_of
-from frit._primitives.sorting import FLOAT_KEY, LEAST, SEARCH, SORT
 
 LONGEST_ROW = 1 << 30
 LONGEST_IN_A_TILE, FEW_TO_MERGE, FEW_TO_KEEP = 1 << 10, 1 << 16, 128

@@ -6,14 +6,14 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._graph.value import Value, alias
-from frit._ops import sorting
-from frit._ops.along import take_slices
-from frit._ops.compaction import flat_nonzero
+from frit._ops.access.along import take_slices
+from frit._ops.access.compaction import flat_nonzero
+from frit._ops.access.indexing import select
+from frit._ops.access.positions import iota, scatter
 from frit._ops.elementwise import copy, full
 from frit._ops.fused import fused
-from frit._ops.indexing import select
 from frit._ops.operand import Operand, as_class, operand
-from frit._ops.positions import iota, scatter
+from frit._ops.ordering import sorting
 from frit._ops.reduce import reduce, scan
 from frit._ops.views import reshape
 

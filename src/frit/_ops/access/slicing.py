@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from frit._graph.value import V
+from frit._ops.access.positions import out_of_bounds
 from frit._ops.elementwise import RULES_KEPT
-from frit._ops.positions import out_of_bounds
 from frit._ops.views import restrided
 from frit._primitives.form import Form, form_of
 

@@ -7,8 +7,8 @@ import numpy
 
 from frit._kernels.cells import Functions
 from frit._kernels.recurrence_problem import Places, Sweep
+from frit._primitives.calls.hosted import Hosted
 from frit._primitives.form import Form
-from frit._primitives.hosted import Hosted
 from frit._primitives.node import Array, Operation, view_of_bytes
 from frit._runtime.device import Device, Routine
 

@@ -7,7 +7,7 @@ from typing import Any, cast
 from frit import _dtypes as dtypes
 from frit._kernels.convolution_problem import Problem
 from frit._kernels.sliding import Slide
-from frit._primitives.convolution import FEATURES, IMAGES
+from frit._primitives.calls.convolution import FEATURES, IMAGES
 from frit._primitives.form import Shape, contiguous_strides
 from frit._primitives.node import Operation
 from frit._runtime.device import Routine

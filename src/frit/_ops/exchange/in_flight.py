@@ -17,7 +17,7 @@ from frit._graph.exchange import from_host, to_host
 from frit._graph.record import allocate
 from frit._graph.value import Value, alias, view
 from frit._graph.write import require_writable, write
-from frit._ops.transfer import moved
+from frit._ops.exchange.transfer import moved
 from frit._primitives.form import form_of
 from frit._runtime.collectives.communicator import Communicator, Request
 from frit._runtime.collectives.group import Group, Ways, is_in_process

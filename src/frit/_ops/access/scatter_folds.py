@@ -5,11 +5,11 @@ from math import inf, prod
 
 from frit import _dtypes as dtypes
 from frit._graph.value import Value, view
+from frit._ops.access.positions import Pick, gather, iota, scatter, scatter_maximum
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import copy, full
 from frit._ops.operand import Operand, operand
-from frit._ops.positions import Pick, gather, iota, scatter, scatter_maximum
-from frit._ops.sorting import argsort, order_keys, search
+from frit._ops.ordering.sorting import argsort, order_keys, search
 from frit._primitives.form import Shape, contiguous_strides, form_of
 
 FOLDS = ("sum", "prod", "mean", "amax", "amin")

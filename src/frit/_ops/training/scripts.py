@@ -5,9 +5,9 @@ from typing import Any
 from weakref import ref
 
 from frit._graph.value import Value, fresh
-from frit._ops.optimizers import working_norm
-from frit._ops.rewriting import Columns, Formula, apply_each, condition, rewrite_at_once, rewrite_each
-from frit._ops.sweeps import is_worth_sweeping, plain_nodes, sweep
+from frit._ops.training.optimizers import working_norm
+from frit._ops.training.rewriting import Columns, Formula, apply_each, condition, rewrite_at_once, rewrite_each
+from frit._ops.training.sweeps import is_worth_sweeping, plain_nodes, sweep
 from frit._runtime.device import lock
 
 

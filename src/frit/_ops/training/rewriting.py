@@ -14,8 +14,8 @@ from frit._graph.value import Value, fresh
 from frit._memo import Memo
 from frit._ops.fused import fused, trace
 from frit._ops.operand import Operand
-from frit._ops.optimizers import narrowed
-from frit._ops.sweeps import plain_nodes
+from frit._ops.training.optimizers import narrowed
+from frit._ops.training.sweeps import plain_nodes
 from frit._ops.update import overwrite
 from frit._primitives.form import Form
 from frit._primitives.node import Node, Operation, pending

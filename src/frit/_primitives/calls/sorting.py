@@ -6,7 +6,7 @@ import numpy
 
 from frit import _dtypes as dtypes
 from frit._compiler.builder import Tile
-from frit._primitives.dense import Dense
+from frit._primitives.calls.dense import Dense
 from frit._primitives.elementwise import Elementwise
 from frit._primitives.node import Array, Operation
 from frit._runtime.device import Routine

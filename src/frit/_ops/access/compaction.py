@@ -10,7 +10,7 @@ from frit._ops import library
 from frit._ops.elementwise import common_device
 from frit._ops.reduce import scan
 from frit._ops.views import in_c_order
-from frit._primitives.counting import COUNT_CHOSEN, PACK, SPAN
+from frit._primitives.calls.counting import COUNT_CHOSEN, PACK, SPAN
 from frit._primitives.form import form_of
 from frit._runtime.device import lock
 

@@ -49,7 +49,7 @@ class Convolution(Opaque):
 
     def routine(self, op: Operation) -> Callable[..., None]:
         if op.parameter.permits.library and self._prefers_library(op):
-            from frit._primitives.convolution_graphs import library_routine
+            from frit._primitives.calls.convolution_graphs import library_routine
 
             if recording.is_on():  # It takes frit's own kernels too, for machines that lack the library.
                 self._own_routine(op)

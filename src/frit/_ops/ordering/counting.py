@@ -4,16 +4,16 @@ from frit import _dtypes as dtypes
 from frit._config import settings
 from frit._graph.value import V, Value, alias
 from frit._ops import library
-from frit._ops.along import take_slices
+from frit._ops.access.along import take_slices
+from frit._ops.access.positions import gather, scatter
+from frit._ops.access.slicing import along
 from frit._ops.autograd.rules import differentiable
 from frit._ops.elementwise import cast, common_device, full
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
-from frit._ops.positions import gather, scatter
-from frit._ops.slicing import along
-from frit._ops.sorting import insertion_points
+from frit._ops.ordering.sorting import insertion_points
 from frit._ops.views import in_c_order
-from frit._primitives.counting import TALLY
+from frit._primitives.calls.counting import TALLY
 from frit._primitives.form import form_of
 
 

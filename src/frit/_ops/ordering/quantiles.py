@@ -4,9 +4,9 @@ from typing import Any
 
 from frit import _dtypes as dtypes
 from frit._dtypes import DType
-from frit._ops.along import take_along
+from frit._ops.access.along import take_along
+from frit._ops.access.slicing import along
 from frit._ops.operand import Operand
-from frit._ops.slicing import along
 
 # The plotting positions, alpha and beta, of the continuous definitions.
 _POSITIONS = {"interpolated_inverted_cdf": (0, 1), "hazen": (0.5, 0.5), "weibull": (0, 0)}

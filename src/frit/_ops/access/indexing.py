@@ -8,13 +8,13 @@ import numpy
 from frit import _dtypes as dtypes
 from frit._graph.exchange import from_host
 from frit._graph.value import V, Value, view
-from frit._ops.along import add_to_picked
+from frit._ops.access.along import add_to_picked
+from frit._ops.access.compaction import can_pack, flat_nonzero, pack
+from frit._ops.access.positions import Pick, gather, out_of_bounds, scatter
+from frit._ops.access.slicing import BASIC, sliced, too_many_indices
 from frit._ops.autograd.tape import is_tracked
-from frit._ops.compaction import can_pack, flat_nonzero, pack
 from frit._ops.elements import at_hand
 from frit._ops.elementwise import broadcast_shapes, compute_in, result_order, spelled
-from frit._ops.positions import Pick, gather, out_of_bounds, scatter
-from frit._ops.slicing import BASIC, sliced, too_many_indices
 from frit._ops.update import assign_where
 from frit._ops.views import permute, reshape, reshaped_form
 from frit._primitives.form import Shape

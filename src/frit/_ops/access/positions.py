@@ -28,9 +28,9 @@ from frit._ops.elementwise import (
     result_order,
     where,
 )
+from frit._ops.exchange.transfer import moved
 from frit._ops.parts import parts
 from frit._ops.reduce import reduce
-from frit._ops.transfer import moved
 from frit._ops.views import permute, reshape, span
 from frit._primitives.elementwise import INDEX_OFFSET
 from frit._primitives.form import Form, Shape, contiguous_strides, form_of

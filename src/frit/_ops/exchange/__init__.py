@@ -1,0 +1,1 @@
+"""Takes values to other devices, libraries and processes."""

@@ -1,0 +1,1 @@
+"""Operations that rest on the order of numbers."""
