@@ -41,7 +41,7 @@ def parse_arguments():
         return [name for name in available if name in names]
 
     if options.device is None:
-        from frit._runtime.devices import gpu_count
+        from frit._runtime.choosing import gpu_count
 
         options.device = "cuda" if gpu_count() else "cpu"
     if options.shrink is None:

@@ -103,7 +103,7 @@ def parse_arguments():
     parser.add_argument("--json", metavar="FILE", type=argparse.FileType("w"), help="also write every figure here")
     options = parser.parse_args()
     if options.device is None:
-        from frit._runtime.devices import gpu_count
+        from frit._runtime.choosing import gpu_count
 
         options.device = "cuda" if gpu_count() else "cpu"
     if options.device == "cuda" and not find_spec("cupy"):

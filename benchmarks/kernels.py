@@ -43,7 +43,7 @@ def parse_arguments():
         parser.error(f"expected names among {', '.join(CASES)}; got {', '.join(map(repr, unknown))}")
     options.only = [name for name in CASES if name in names]
     if options.device is None:
-        from frit._runtime.devices import gpu_count
+        from frit._runtime.choosing import gpu_count
 
         options.device = "cuda" if gpu_count() else "cpu"
     return options

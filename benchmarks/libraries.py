@@ -36,7 +36,7 @@ class Frit(NumPy):
 
     def __init__(self, device):
         import frit
-        from frit._runtime.devices import default_device
+        from frit._runtime.choosing import default_device
 
         # The CuPy door's sums stay on the GPU, as CuPy's do. The NumPy door would also fetch them.
         if device == "cpu":

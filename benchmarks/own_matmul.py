@@ -11,8 +11,8 @@ from report import Target, print_table, print_targets
 import frit.torch as torch
 from frit import _dtypes as dtypes
 from frit._kernels.matmul import matmul_routine
+from frit._runtime.choosing import default_device
 from frit._runtime.device import Matrices, Product
-from frit._runtime.devices import default_device
 
 SIZES = (4096, 8192)
 CALLS, ROUNDS = 10, 9

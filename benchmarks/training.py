@@ -66,7 +66,7 @@ def parse_arguments():
     parser.add_argument("--json", metavar="FILE", type=argparse.FileType("w"), help="also write every figure here")
     options = parser.parse_args()
     if options.only is None:
-        from frit._runtime.devices import gpu_count
+        from frit._runtime.choosing import gpu_count
 
         options.only = ["big", "small", "resnet", "mnist", "lstm", IMPORT] if gpu_count() else ["cpu", IMPORT]
     return options

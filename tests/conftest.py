@@ -18,7 +18,7 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
 
 from engines import COMPILED, EVERY, IS_AMD, ON_CPU, QUICK, using
 
-from frit._runtime.devices import gpu_count
+from frit._runtime.choosing import gpu_count
 
 
 def _is_for_another_device(item):

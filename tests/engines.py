@@ -4,7 +4,7 @@ import os
 from contextlib import contextmanager
 
 from frit._config import settings
-from frit._runtime import devices
+from frit._runtime import choosing
 
 _NAMED = os.environ.get("FRIT_DEVICE", "")
 ON_CPU = ("auto", "always", "never")
@@ -25,12 +25,12 @@ def using(engine):
     """`engine` is a value of FRIT_JIT, for the CPU, or the name of another device."""
     before = settings.device, settings.jit
     settings.device, settings.jit = choice_of(engine)
-    devices.default_device.cache_clear()
+    choosing.default_device.cache_clear()
     try:
-        yield devices.default_device()
+        yield choosing.default_device()
     finally:
         settings.device, settings.jit = before
-        devices.default_device.cache_clear()
+        choosing.default_device.cache_clear()
 
 
 def environment(engine):

@@ -6,7 +6,7 @@ import triton.language as tl
 
 import frit
 from frit._records import counts
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 RAW = 'template <class T> __global__ void twice(T* x) { x[threadIdx.x] *= 2; }\nextern "C" __global__ void idle() {}'
 

@@ -13,7 +13,7 @@ def test_help(project):
 
 
 def test_device_option_overrides_the_variable(project):
-    project.write("script.py", "from frit._runtime.devices import default_device; print(default_device().name)")
+    project.write("script.py", "from frit._runtime.choosing import default_device; print(default_device().name)")
     assert output(project.frit("script.py", FRIT_DEVICE="cpu")) == "cpu\n"
     assert output(project.frit("--device", GPU, "script.py", FRIT_DEVICE="cpu")).startswith(f"{GPU}:")
 

@@ -10,7 +10,7 @@ from engines import using
 
 import frit
 import frit.cupy as cp
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 AMD_BYTES = {"dword": 4, "dwordx2": 8, "dwordx4": 16, "b32": 4, "b64": 8, "b128": 16}
 PROGRAMS = {

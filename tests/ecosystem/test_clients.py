@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from cli.running import output
 
-from frit._runtime.devices import gpu_count
+from frit._runtime.choosing import gpu_count
 
 CLIENTS = Path(__file__).with_name("clients")
 NAMES = sorted(program.stem.removeprefix("with_") for program in CLIENTS.glob("with_*.py"))

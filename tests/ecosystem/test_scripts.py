@@ -10,7 +10,7 @@ from scipy.sparse import linalg
 
 import frit.numpy as np
 from frit._config import settings
-from frit._runtime.devices import gpu_count
+from frit._runtime.choosing import gpu_count
 
 SCRIPTS = sorted(Path(__file__).with_name("scripts").glob("*.py"))
 DEVICES = sorted({"cpu", settings.device or ("cuda" if gpu_count() else "cpu")})

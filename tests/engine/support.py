@@ -10,7 +10,7 @@ import numpy as np
 from engines import environment
 
 from frit._records import counts
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 INTEGERS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
 FLOATS = ("float16", "float32", "float64")

@@ -7,7 +7,7 @@ from engines import GPU, using
 
 import frit
 import frit.cupy as cp
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 
 def run(program, *inputs):

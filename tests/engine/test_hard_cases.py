@@ -12,7 +12,7 @@ import frit.numpy as np
 from frit._fusion import execute
 from frit._fusion.holding import Settlement
 from frit._records import counts
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 
 def computed(array):

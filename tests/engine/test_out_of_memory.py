@@ -8,7 +8,7 @@ from engine.support import assert_same
 
 import frit
 import frit.cupy as cp
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 MIB = 1 << 20
 ELEMENTS = MIB // 8

@@ -11,7 +11,7 @@ from frit._fusion.holding import kept_steps
 from frit._fusion.warmth import Warmth
 from frit._graph.value import locate
 from frit._ops.training.optimizers import scaled, working_norm
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 
 def steps_of_clipping(count):

@@ -17,7 +17,8 @@ def test_importing_touches_no_device(door):
     script = f"""
         import sys
         import frit.{door} as xp
-        from frit._runtime.devices import gpu_count, opened_devices
+        from frit._runtime.devices import opened_devices
+        from frit._runtime.choosing import gpu_count
         xp.add, xp.sum, xp.ndarray, xp.float32
         print(opened_devices(), gpu_count.cache_info().misses, "cuda.bindings" in sys.modules)
     """
@@ -29,7 +30,7 @@ def test_a_forked_child_computes_on_the_cpu_and_finishes_what_was_pending(jit):
     script = """
         import multiprocessing
         import frit.numpy as np
-        from frit._runtime.devices import gpu_count
+        from frit._runtime.choosing import gpu_count
 
         def total(factor):
             return int((pending * factor).sum())

@@ -18,7 +18,7 @@ import frit.numpy as np
 import frit.torch as ft
 from frit._dtypes import ALL
 from frit._graph.capsules import _opened, unpacked
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 
 @pytest.fixture(params=["never", "always"])

@@ -12,7 +12,7 @@ from frit._graph.evaluate import is_computed
 from frit._ops import einsum
 from frit._primitives.calls import hosted
 from frit._records import counts
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 
 @pytest.fixture(autouse=True)

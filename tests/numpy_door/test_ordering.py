@@ -9,7 +9,7 @@ import frit
 import frit.cupy as cp
 import frit.numpy as np
 from frit._ops.ordering import sorting
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 
 METHODS = """
     inverted_cdf averaged_inverted_cdf closest_observation interpolated_inverted_cdf hazen weibull linear

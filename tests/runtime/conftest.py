@@ -9,7 +9,7 @@ import pytest
 import frit
 from frit._runtime.hip.api import runtime
 from frit._toolchain.host import find_command
-from frit._toolchain.libraries import open_library
+from frit._toolchain.vendor import open_library
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ import pytest
 
 from frit import _dtypes
 from frit._records import counts
+from frit._runtime.choosing import gpu_count
 from frit._runtime.device import Matrices, Product, Source
-from frit._runtime.devices import get_device, gpu_count
+from frit._runtime.devices import get_device
 
 pytestmark = pytest.mark.gpu
 

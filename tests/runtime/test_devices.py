@@ -30,7 +30,8 @@ def test_card_without_a_driver(monkeypatch):
 def test_default_device(python, chosen, expected):
     script = """
         import sys
-        from frit._runtime.devices import default_device, opened_devices
+        from frit._runtime.devices import opened_devices
+        from frit._runtime.choosing import default_device
         assert not opened_devices() and not {"subprocess", "cuda.bindings"} & set(sys.modules)
         print(default_device().name)
     """
@@ -40,13 +41,13 @@ def test_default_device(python, chosen, expected):
 def test_card_without_the_extra_warns_once(python):
     script = """
         import sys, warnings
-        from frit._runtime import devices
+        from frit._runtime import choosing
         from frit._runtime.cuda import census
         census.count_cards = lambda: 1
         sys.modules["cuda.bindings"] = None
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            print(devices.default_device().name, devices.default_device().name, len(caught), caught[0].message)
+            print(choosing.default_device().name, choosing.default_device().name, len(caught), caught[0].message)
     """
     output = python(script, FRIT_DEVICE="")
     assert output.startswith("cpu cpu 1 ") and "frit[cuda]" in output
@@ -74,7 +75,8 @@ def test_both_ways_of_counting_agree():
 def test_count_then_fork_then_compute(python, name):
     script = f"""
         import os, numpy
-        from frit._runtime.devices import get_device, gpu_count
+        from frit._runtime.devices import get_device
+        from frit._runtime.choosing import gpu_count
         gpu_count()
         if not os.fork():
             device = get_device({name!r})

@@ -149,7 +149,8 @@ def test_shared_memory_is_kept_in_step(card, fake_hip):
 def test_fork(on_amd):
     script = """
         import os
-        from frit._runtime.devices import default_device, default_name, get_device, opened_devices
+        from frit._runtime.devices import get_device, opened_devices
+        from frit._runtime.choosing import default_device, default_name
 
         def in_child(work):
             if not os.fork():
@@ -203,7 +204,8 @@ def test_the_doors_see_it_as_cuda(on_amd):
 def test_a_missing_runtime_or_compiler(on_amd, tmp_path):
     script = """
         import pytest
-        from frit._runtime.devices import default_name, get_device
+        from frit._runtime.devices import get_device
+        from frit._runtime.choosing import default_name
     """
     missing = str(tmp_path / "missing")
     opening = f"""{script}

@@ -26,7 +26,7 @@ OUTCOMES = ("passed", "failed", "crashed", "hung", "not run")
 
 def _has_card():
     """Asked in another process, since a worker cannot inherit a GPU."""
-    code = "from frit._runtime.devices import gpu_count; raise SystemExit(not gpu_count())"
+    code = "from frit._runtime.choosing import gpu_count; raise SystemExit(not gpu_count())"
     return subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

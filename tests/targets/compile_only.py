@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 from torch.nn import functional as F
 
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit._runtime.targets import compiler_for, target_named
 from frit._toolchain.build import Job, build
 

@@ -10,7 +10,7 @@ from engines import GPU, using
 from frit import torch
 from frit._config import settings
 from frit._graph.evaluate import is_computed
-from frit._runtime.devices import gpu_count
+from frit._runtime.choosing import gpu_count
 from frit.torch._flags import flags
 
 

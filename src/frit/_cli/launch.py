@@ -30,7 +30,7 @@ def _is_card(name: str) -> bool:
     if (kind := name.partition(":")[0]) == "cuda":
         from frit._runtime.cuda.census import count_cards
     elif kind == "hip":
-        from frit._runtime.devices import amd_count as count_cards
+        from frit._runtime.choosing import amd_count as count_cards
     else:
         return False
     return any(name in (kind, f"{kind}:{index}") for index in range(count_cards()))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 
 from frit import _dtypes as dtypes
-from frit._runtime.devices import gpu_count
+from frit._runtime.choosing import gpu_count
 
 ALIGNMENT = 16
 Span = tuple[int, int]  # the address of the first byte, and that just past the last

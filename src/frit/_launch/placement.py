@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from frit._config import settings
 from frit._launch.arrays import HOST
 from frit._launch.specialise import Call
+from frit._runtime.choosing import default_device
 from frit._runtime.device import Device
-from frit._runtime.devices import default_device, get_device
+from frit._runtime.devices import get_device
 
 if TYPE_CHECKING:
     from frit._runtime.cuda.device import CudaDevice

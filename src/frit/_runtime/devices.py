@@ -2,12 +2,9 @@
 
 import os
 import re
-import warnings
-from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from frit._config import settings
 from frit._runtime.device import lock
 from frit._toolchain import bundle, recording
 
@@ -84,14 +81,14 @@ def _open_card(index: int) -> "PooledDevice":
 
     if not has_driver():
         raise RuntimeError(f"cannot open cuda:{index}: found no NVIDIA driver ({DRIVER}); run `frit doctor`")
-    if not _has_cuda_extra():
+    if not has_cuda_extra():
         raise RuntimeError(f"cannot open cuda:{index} without {CUDA_EXTRA}; run `frit doctor`")
     from frit._runtime.cuda.device import CudaDevice
 
     return CudaDevice(index)
 
 
-def _has_cuda_extra() -> bool:
+def has_cuda_extra() -> bool:
     from frit._toolchain import nvrtc
 
     if bundle.active():  # It may have every kernel, and then NVRTC is not needed.
@@ -99,69 +96,6 @@ def _has_cuda_extra() -> bool:
     return nvrtc.is_installed()
 
 
-@cache
-def default_device() -> "PooledDevice":
-    with lock:
-        return get_device(default_name())
-
-
-def default_name() -> str:
-    """Opens no device, so a child forked afterwards can still use a card."""
-    return settings.device or _best_name()
-
-
-def card_kind() -> str | None:
-    """`cuda` or `hip`, if the default device is a card. A program's requests for "cuda" go to cards of that kind."""
-    kind = default_name().partition(":")[0]
-    return kind if kind in ("cuda", "hip") else None
-
-
-def card_count() -> int:
-    """The cards of that kind."""
-    return amd_count() if card_kind() == "hip" else gpu_count()
-
-
-def _amd_or_cpu() -> str:
-    if not amd_count():
-        return "cpu"
-    from frit._toolchain.build import CompileError
-    from frit._toolchain.hip import find_hip_compiler
-
-    try:
-        if not bundle.active():
-            find_hip_compiler()
-    except CompileError as error:
-        warnings.warn(f"this machine has an AMD GPU, but {error}; using the CPU", stacklevel=3)
-        return "cpu"
-    return "hip"
-
-
-@cache
-def _best_name() -> str:
-    if not gpu_count():
-        return _amd_or_cpu()
-    if _has_cuda_extra():
-        return "cuda"
-    warnings.warn(f"this machine has an NVIDIA GPU, but frit needs {CUDA_EXTRA} for it; using the CPU", stacklevel=2)
-    return "cpu"
-
-
 def opened_devices() -> "list[PooledDevice]":
     """Leaves out the GPUs that were opened before a fork, since the child can do nothing with them."""
     return [device for device in list(_opened.values()) if device.is_usable]
-
-
-@cache
-def gpu_count() -> int:
-    """The NVIDIA cards that this process may use. A child forked afterwards can still open them."""
-    from frit._runtime.cuda.census import count_cards
-
-    return count_cards()
-
-
-@cache
-def amd_count() -> int:
-    """The same for AMD's."""
-    from frit._runtime.hip.census import count_cards
-
-    return count_cards()

@@ -5,8 +5,8 @@ import re
 import sys
 from typing import NamedTuple
 
-from frit._toolchain.libraries import open_library
 from frit._toolchain.system import THIS_SYSTEM, System, Version, matches, read_text
+from frit._toolchain.vendor import open_library
 
 # Attributes 75 and 76 are the two halves of the compute capability.
 _ASK_DRIVER = """

@@ -9,9 +9,10 @@ from functools import cache
 
 from frit._toolchain.build import CompileError, Compiler
 from frit._toolchain.host import HostCompiler
-from frit._toolchain.libraries import find_library, open_library
+from frit._toolchain.libraries import find_library
 from frit._toolchain.rocm import FIRST_CLANG, find_amd_clang
 from frit._toolchain.system import Found, dotted
+from frit._toolchain.vendor import open_library
 
 FIRST_HIPRTC = (6, 2)  # the first that is built on FIRST_CLANG
 

@@ -1,15 +1,9 @@
-"""Finds the vendors' shared libraries without loading them, and loads the ones that were found.
+"""Finds the vendors' shared libraries, without loading them."""
 
-The dynamic loader knows a library by the name inside it. So once a copy is loaded from here, that is the copy which
-cuda-bindings, cuDNN's frontend and anything else gets when it asks by name.
-"""
-
-import ctypes
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -76,7 +70,7 @@ LIBRARIES = {
     "rccl": _amd("RCCL", "FRIT_RCCL_PATH", "rccl"),
     "mpi": Library("MPI", "MPI4PY_LIBMPI", ("libmpi.so.[0-9]*", "libmpi.so", "libmpich.so.[0-9]*")),
 }
-_DRIVER_PARTS = ("cuda", "nvml")
+DRIVER_PARTS = ("cuda", "nvml")
 
 
 def _candidates(name: str, system: System) -> Iterator[Found]:
@@ -87,7 +81,7 @@ def _candidates(name: str, system: System) -> Iterator[Found]:
     start = library.patterns[0].partition(".")[0]
     loader = files_in(system.loader_folders(start), *library.patterns)
     usual = files_in(system.usual(*library.folders), *below)
-    if name in _DRIVER_PARTS:
+    if name in DRIVER_PARTS:
         return chain(loader, usual)
     homes = files_in(system.named(*library.homes), *below)
     installed = files_in(chain(system.wheels(*library.wheels), system.environments()), *below)
@@ -133,46 +127,3 @@ def _examine(library: Library, candidate: Found) -> Found:
 def find_library(name: str, system: System = THIS_SYSTEM) -> Finding:
     library = LIBRARIES[name]
     return choose(library.title, library.variable, _candidates(name, system), partial(_examine, library))
-
-
-def _open_the_usual_way(name: str) -> ctypes.CDLL | None:
-    """This also finds a copy that is loaded already, which a second must not join."""
-    library = LIBRARIES[name]
-    with suppress(ImportError, OSError, RuntimeError):
-        if name in _DRIVER_PARTS and "stubs" not in os.environ.get("LD_LIBRARY_PATH", ""):
-            return ctypes.CDLL(library.patterns[0])
-        if library.major:
-            with suppress(OSError):
-                return ctypes.CDLL(f"lib{name}.so.{library.major}", os.RTLD_NOLOAD)
-            from cuda.pathfinder import load_nvidia_dynamic_lib
-
-            return ctypes.CDLL(load_nvidia_dynamic_lib(name).abs_path)
-    return None
-
-
-@cache
-def open_library(name: str) -> ctypes.CDLL:
-    """Raises OSError, with what was rejected and why. The result's `_name` is its path, or its name for the loader."""
-    if not os.environ.get(LIBRARIES[name].variable) and (opened := _open_the_usual_way(name)):
-        return opened
-    finding = find_library(name)
-    if finding.found is None:
-        raise OSError(finding.complaint())
-    if name == "nvrtc":  # It opens this by name, when it first compiles.
-        for builtins in matches(os.path.dirname(os.path.realpath(finding.found.path)), "libnvrtc-builtins.so.*"):
-            with suppress(OSError):
-                ctypes.CDLL(builtins)
-    return ctypes.CDLL(finding.found.path)
-
-
-def load_override(name: str) -> None:
-    """Raises OSError if the library's variable names one that will not do."""
-    if os.environ.get(LIBRARIES[name].variable):
-        open_library(name)
-
-
-def prepare_library(name: str) -> None:
-    """Comes before the bindings that load `name` themselves, and that report its absence."""
-    load_override(name)
-    with suppress(OSError):
-        open_library(name)

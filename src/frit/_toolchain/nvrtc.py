@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any
 
 from frit._toolchain.build import CompileError
-from frit._toolchain.libraries import prepare_library
 from frit._toolchain.targets import Target
 from frit._toolchain.toolkits import why_unbuildable
+from frit._toolchain.vendor import prepare_library
 
 _EXACT_ARITHMETIC = ("--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true")
 # Each with the first version that has it. NVRTC's own cache would start the driver and spoil it for forked children.

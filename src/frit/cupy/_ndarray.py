@@ -9,7 +9,7 @@ from frit._ops.elementwise import assign, laid_out
 from frit._ops.exchange.cuda_interface import interface_of
 from frit._ops.exchange.dlpack import imported, placed
 from frit._primitives.node import Array
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.cupy._cuda.device import Device, number_of
 from frit.cupy._cuda.memory import MemoryPointer, array_at, pointer_to
 from frit.cupy._cuda.streams import require_stream

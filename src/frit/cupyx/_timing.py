@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from frit._graph.events import Moment
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.cupy._cuda.device import Device, getDevice
 
 

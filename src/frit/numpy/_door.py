@@ -16,8 +16,8 @@ from frit._ops.exchange.dlpack import placed
 from frit._ops.joining import stack
 from frit._primitives.form import form_of
 from frit._primitives.node import Array
+from frit._runtime.choosing import default_device
 from frit._runtime.device import lock
-from frit._runtime.devices import default_device
 from frit.numpy._tracking import as_scalar, holds_tracked
 
 PYTHON_NUMBERS = frozenset({bool, int, float, complex})

@@ -19,7 +19,7 @@ from frit._ops.update import assign_where
 from frit._primitives import bits
 from frit._primitives.elementwise import POWERS, UFUNCS
 from frit._primitives.form import form_of
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.numpy._arguments import common_order, mask_of
 from frit.numpy._door import NUMBERS, Door, Foreign, dtype_of, numpy_dtype
 from frit.numpy._tracking import holds_tracked

@@ -16,8 +16,8 @@ from frit._graph.value import Storage, Value, storage_of
 from frit._ops.autograd.tape import is_tracked, tape
 from frit._primitives.node import Array
 from frit._records import counts
+from frit._runtime.choosing import default_device
 from frit._runtime.device import lock
-from frit._runtime.devices import default_device
 from frit.numpy._door import NUMBERS, Door
 from frit.numpy._mirror import Mirror
 

@@ -7,7 +7,7 @@ from frit import _dtypes as dtypes
 from frit._config import settings
 from frit._ops.autograd.tape import tape
 from frit._ops.elements import is_handy
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.numpy._arguments import suits_numpy
 from frit.numpy._door import Door
 from frit.numpy._host import arrays_among

@@ -7,8 +7,9 @@ from operator import index as as_integer
 from typing import Any
 
 from frit._config import settings
+from frit._runtime.choosing import card_count, card_kind, default_device
 from frit._runtime.device import Device
-from frit._runtime.devices import card_count, card_kind, default_device, get_device, stand_in_device
+from frit._runtime.devices import get_device, stand_in_device
 
 _TYPES = ("cpu", "cuda", "meta", "mps", "xpu", "xla", "hip", "hpu", "mtia")
 

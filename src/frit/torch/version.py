@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from frit._runtime.devices import default_name
+from frit._runtime.choosing import default_name
 from frit.torch import __version__ as __version__
 
 debug = False

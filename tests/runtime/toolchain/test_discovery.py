@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from frit._runtime.devices import gpu_count
+from frit._runtime.choosing import gpu_count
 from frit._toolchain.cards import Card, amd_cards
 from frit._toolchain.compilers import find_compiler, find_python_headers
 from frit._toolchain.libraries import LIBRARIES, find_library
@@ -267,7 +267,7 @@ def test_bindings_get_the_driver_that_was_found(tree, python, folder):
     script = f"""
         from frit._toolchain.system import THIS_SYSTEM
         THIS_SYSTEM.root = {str(tree.root)!r}
-        from frit._runtime.devices import gpu_count
+        from frit._runtime.choosing import gpu_count
         from frit._toolchain.targets import parse_targets
         count = gpu_count()
         from cuda.bindings import driver
@@ -298,7 +298,7 @@ def test_overridden_nvrtc_is_the_one_that_compiles(tmp_path, python):
 def test_bad_overrides_are_not_passed_over(python):
     script = """
         import pytest
-        from frit._runtime.devices import gpu_count
+        from frit._runtime.choosing import gpu_count
         from frit._toolchain.nvrtc import Nvrtc
         with pytest.warns(UserWarning, match="/nowhere does not exist .from FRIT_LIBCUDA_PATH"):
             print(gpu_count())

@@ -25,7 +25,7 @@ def _report(**facts: Any) -> None:
 
 
 def _run_kernel() -> None:
-    from frit._runtime.devices import default_device, default_name
+    from frit._runtime.choosing import default_device, default_name
 
     settings.jit = "always" if find_command("c") else "auto"
     _report(device=default_name())

@@ -7,8 +7,9 @@ from typing import Any
 
 from frit._launch.arrays import torch_stream_getter
 from frit._launch.placement import Placement
+from frit._runtime.choosing import default_device
 from frit._runtime.device import lock
-from frit._runtime.devices import default_device, get_device
+from frit._runtime.devices import get_device
 
 # Clearing this much empties any card's cache, and takes long enough for the host to get ahead of the card.
 _FLUSH_BYTES = 256 << 20

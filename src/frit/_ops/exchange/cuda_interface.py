@@ -8,7 +8,8 @@ from frit import _dtypes as dtypes
 from frit._graph.sharing import address_for_good, at_address, is_aligned
 from frit._graph.value import V, Value, is_writable
 from frit._primitives.form import form_of
-from frit._runtime.devices import default_device, get_device, gpu_count
+from frit._runtime.choosing import default_device, gpu_count
+from frit._runtime.devices import get_device
 
 
 def interface_of(value: Value) -> dict[str, Any]:

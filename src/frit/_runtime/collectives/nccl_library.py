@@ -7,7 +7,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from frit._toolchain.libraries import find_library, open_library
+from frit._toolchain.libraries import find_library
+from frit._toolchain.vendor import open_library
 
 IN_PROGRESS = 7
 

@@ -4,7 +4,8 @@ import ctypes
 import os
 import warnings
 
-from frit._toolchain.libraries import LIBRARIES, open_library
+from frit._toolchain.libraries import LIBRARIES
+from frit._toolchain.vendor import open_library
 
 (DRIVER,) = LIBRARIES["cuda"].patterns
 

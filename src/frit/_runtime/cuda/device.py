@@ -20,7 +20,7 @@ from frit._runtime.cuda.streams import Streams, keeping_context
 from frit._runtime.device import Boxes, Launch, Library, Product, Source, Target
 from frit._runtime.targets import compiler_for
 from frit._toolchain.build import Compiler, Job, obtain
-from frit._toolchain.libraries import load_override, prepare_library
+from frit._toolchain.vendor import load_override, prepare_library
 
 if TYPE_CHECKING:
     from frit._runtime.cuda.blas import Blas, Multiply

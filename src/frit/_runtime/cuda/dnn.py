@@ -14,7 +14,7 @@ from frit._dtypes import DType
 from frit._runtime.cuda.context import Context
 from frit._runtime.device import Routine
 from frit._runtime.pool import Pool
-from frit._toolchain.libraries import open_library, prepare_library
+from frit._toolchain.vendor import open_library, prepare_library
 
 ALIGNMENT = 16
 _TYPE_NAMES = {

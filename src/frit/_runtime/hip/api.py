@@ -5,7 +5,7 @@ from ctypes import CDLL, POINTER, c_char_p, c_float, c_int, c_size_t, c_uint, c_
 from functools import cache
 from typing import Any
 
-from frit._toolchain.libraries import open_library
+from frit._toolchain.vendor import open_library
 
 _HANDLE = _ADDRESS = c_void_p
 _COPY = (_ADDRESS, _ADDRESS, c_size_t, _HANDLE)

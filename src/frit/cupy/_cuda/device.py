@@ -5,8 +5,8 @@ from typing import Any
 from frit._config import settings
 from frit._graph.evaluate import synchronize
 from frit._runtime import facts
+from frit._runtime.choosing import card_count, card_kind, default_device
 from frit._runtime.device import Device as EngineDevice
-from frit._runtime.devices import card_count, card_kind, default_device
 from frit._runtime.modules.module import SHARED_BYTES_BY_DEFAULT
 
 _STAND_IN_CAPABILITY = 90

@@ -6,8 +6,8 @@ from typing import Any
 from frit._graph.sharing import address_for_good, at_address
 from frit._graph.value import V, Value, storage_of, stored
 from frit._primitives.form import Form
+from frit._runtime.choosing import default_device
 from frit._runtime.device import lock
-from frit._runtime.devices import default_device
 from frit.cupy._cuda.device import Device, getDevice
 
 

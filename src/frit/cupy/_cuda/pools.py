@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.cupy._cuda.device import memGetInfo
 from frit.cupy._cuda.memory import MemoryPointer, alloc
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from frit._graph.evaluate import synchronize
 from frit._graph.events import Moment
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.cupy._cuda.device import getDevice
 
 

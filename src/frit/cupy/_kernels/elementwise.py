@@ -7,8 +7,8 @@ from typing import Any
 
 from frit._ops.elementwise import broadcast_shapes
 from frit._primitives.form import Form, Shape
+from frit._runtime.choosing import default_device
 from frit._runtime.device import Device
-from frit._runtime.devices import default_device
 from frit.cupy._cuda.streams import require_stream
 from frit.cupy._kernels.generated import Field, fields_of, indexer, merged, opening, quoted, words
 from frit.cupy._kernels.parameters import operands_of, outputs_for, placeholders

@@ -8,7 +8,7 @@ from frit._dtypes import DType
 from frit._graph.record import allocate
 from frit._graph.write import require_writable
 from frit._primitives.form import Shape, form_of
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.cupy._ndarray import DOOR, ndarray
 from frit.numpy._door import Foreign, dtype_of
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy
 
+from frit._runtime.choosing import default_device
 from frit._runtime.device import Device, lock
-from frit._runtime.devices import default_device
 from frit._runtime.modules.module import Extents, Function, Module, Unit, compile_module
 from frit.cupy._cuda.memory import MemoryPointer, UnownedMemory
 from frit.cupy._cuda.streams import require_stream

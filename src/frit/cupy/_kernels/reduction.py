@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from frit._ops.elementwise import broadcast_shapes
 from frit._primitives.form import Form, Shape, form_of
+from frit._runtime.choosing import default_device
 from frit._runtime.device import Device
-from frit._runtime.devices import default_device
 from frit.cupy._cuda.streams import require_stream
 from frit.cupy._kernels.generated import Field, c_type, fields_of, indexer, merged, opening, quoted, words
 from frit.cupy._kernels.parameters import element_of, operands_of, outputs_for, placeholders

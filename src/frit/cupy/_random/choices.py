@@ -13,7 +13,7 @@ from frit._ops.distributions import distinct, integers
 from frit._ops.elementwise import cast
 from frit._ops.ordering.sorting import argsort, search
 from frit._primitives.distributions import continuous, discrete
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.cupy._checks import refuse
 from frit.cupy._ndarray import ndarray
 from frit.cupy._random.arguments import array_of, element_of, positive, real, shape_for

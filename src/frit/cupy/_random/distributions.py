@@ -11,7 +11,7 @@ from frit._ops.elementwise import cast, compute_in
 from frit._ops.fused import fused
 from frit._ops.operand import Operand
 from frit._primitives.distributions import continuous, discrete
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.cupy._checks import refuse
 from frit.cupy._ndarray import ndarray
 from frit.cupy._random.arguments import chance, element_of, not_negative, positive, real, shape_for

@@ -5,7 +5,7 @@ from typing import Any
 from frit import _dtypes as dtypes
 from frit._ops import random
 from frit._ops.elementwise import assign, cast
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.cupy._ndarray import ndarray
 from frit.cupy._random.arguments import element_of, shape_for, stream_of
 from frit.cupy._random.choices import Sampler

@@ -12,7 +12,7 @@ from frit._ops.access.along import take_slices
 from frit._ops.access.indexing import unravel
 from frit._ops.operand import as_class, operand
 from frit._ops.ordering.sorting import search
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.numpy._arguments import bounded, integers, order_letter, shape_of
 from frit.numpy._door import Door
 from frit.numpy._functions.creation import ones

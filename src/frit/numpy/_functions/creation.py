@@ -11,7 +11,7 @@ from frit._ops import elementwise as ops
 from frit._ops.access.slicing import sliced
 from frit._ops.update import assign_where
 from frit._primitives.form import Form, form_of
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.numpy._arguments import is_fortran, mask_of, memory_order, order_letter, shape_of
 from frit.numpy._door import PYTHON_NUMBERS, Door, Foreign, dtype_of, numpy_dtype, promoted, require_cast
 from frit.numpy._registry import native

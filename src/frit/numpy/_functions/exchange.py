@@ -4,7 +4,7 @@ from typing import Any
 
 from frit._graph.value import Value
 from frit._ops.exchange.dlpack import CPU, imported, placed
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.numpy._door import Door, Foreign
 from frit.numpy._registry import native
 from frit.numpy._tracking import off_tape

@@ -17,7 +17,7 @@ from frit._ops.layouts import rearranged
 from frit._ops.operand import as_class, operand
 from frit._ops.reduce import reduce
 from frit._ops.views import broadcast_to
-from frit._runtime.devices import default_device
+from frit._runtime.choosing import default_device
 from frit.numpy._arguments import flat, shape_of
 from frit.numpy._door import NUMBERS, Door, Foreign, Unsupported, dtype_of, promoted, scalar_of
 from frit.numpy._elementwise import lazy

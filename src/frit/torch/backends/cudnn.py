@@ -5,7 +5,7 @@ from collections.abc import Iterator as _Iterator
 from contextlib import contextmanager as _contextmanager
 from types import ModuleType as _ModuleType
 
-from frit._runtime.devices import default_device as _default_device
+from frit._runtime.choosing import default_device as _default_device
 from frit.torch.backends._switches import precision as _precision
 from frit.torch.backends._switches import switch as _switch
 

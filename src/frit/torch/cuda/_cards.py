@@ -7,7 +7,8 @@ from typing import Any
 from frit._config import settings
 from frit._graph import evaluate
 from frit._runtime import facts
-from frit._runtime.devices import card_count, card_kind, default_name, opened_devices
+from frit._runtime.choosing import card_count, card_kind, default_name
+from frit._runtime.devices import opened_devices
 from frit._runtime.pooled import PooledDevice
 from frit.torch import _device
 from frit.torch._device import chosen, device_of, open_device

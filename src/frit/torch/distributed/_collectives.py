@@ -10,8 +10,9 @@ from typing import Any
 from frit import torch
 from frit._ops.exchange import collectives
 from frit._ops.exchange.in_flight import Transfer
+from frit._runtime.choosing import card_kind
 from frit._runtime.collectives.group import Group
-from frit._runtime.devices import card_kind, get_device
+from frit._runtime.devices import get_device
 from frit.torch._tensor import Tensor
 from frit.torch.cuda import _cards
 from frit.torch.distributed._arguments import LARGEST_TAG, checked, for_members

@@ -9,10 +9,10 @@ from functools import partial
 from typing import Any
 
 from frit._ops.exchange import in_flight
+from frit._runtime.choosing import card_kind, default_name
 from frit._runtime.collectives.group import Group, World
 from frit._runtime.collectives.job import report_error, wind_up
 from frit._runtime.device import Device
-from frit._runtime.devices import card_kind, default_name
 from frit.torch import _device
 from frit.torch.cuda import _cards
 from frit.torch.distributed import _rendezvous

@@ -18,7 +18,7 @@ def is_mpi_available() -> bool:
 def is_nccl_available() -> bool:
     """Also where the CPU or the simulator has been named to stand in for a GPU, and MPI for NCCL."""
     from frit._config import settings
-    from frit._runtime.devices import card_kind
+    from frit._runtime.choosing import card_kind
 
     if (kind := card_kind()) is None:
         return settings.device is not None and is_mpi_available()
