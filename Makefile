@@ -36,7 +36,7 @@ test-builds: $(TESTING)
 	$(PYTEST) -m slow
 	FRIT_DEVICE=sim:gfx942 $(PYTEST) -m "not slow" $(addprefix tests/,$(ON_AMD))
 
-# Outside CI: about 1.5 CPU-hours. It resumes from build/soak/; SOAK=--help lists its options.
+# Outside CI. It resumes from build/soak/; SOAK=--help lists its options.
 soak: $(TESTING)
 	PYTHONPATH=tests $(BIN)/python -m soak $(SOAK)
 
