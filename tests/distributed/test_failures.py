@@ -81,16 +81,16 @@ def test_a_signal_to_the_launcher(begin, tmp_path, number):
 
 @slow
 @pytest.mark.parametrize(
-    "fate, cause",
+    "fate, status, cause",
     [
-        ("raise", "rank 1 raised KeyError: 'no such batch'"),
-        ("kill", "rank 1 was killed by SIGKILL"),
-        ("exit", "rank 1 exited with status 3"),
+        ("raise", 1, "rank 1 raised KeyError: 'no such batch'"),
+        ("kill", 137, "rank 1 was killed by SIGKILL"),
+        ("exit", 3, "rank 1 exited with status 3"),
     ],
 )
-def test_under_mpiexec(begin, tmp_path, fate, cause):
-    done = finish(begin(MPIEXEC, "-n", 2, *RUN, PROGRAM, fate))
-    assert done.returncode and cause in done.stderr, done.stderr
+def test_under_mpiexec(begin, tmp_path, fate, status, cause):
+    done = finish(begin(MPIEXEC, "-n", 2, *RUN, PROGRAM, fate, HAS_CHILD="1"))
+    assert done.returncode == status and cause in done.stderr, done.stderr
     assert_ended_well(tmp_path)
 
 
@@ -162,13 +162,51 @@ def test_a_rank_that_ignores_the_request_to_end_is_killed(begin, tmp_path):
     assert "rank 1 raised ZeroDivisionError" in done.stderr and not is_alive(int((tmp_path / "deaf").read_text()))
 
 
+EARLY = """
+import os, sys, time, torch
+if os.environ["RANK"] == "1":
+    if not os.fork():  # It keeps the rank's line to mpiexec open, as a loader's worker would.
+        time.sleep(900)
+    exec(sys.argv[1])
+torch.distributed.init_process_group("gloo")
+"""
+
+
 @slow
-def test_under_mpiexec_before_the_ranks_have_met(begin, tmp_path):
-    (tmp_path / "early.py").write_text(
-        "import os, torch\n1 / (1 - int(os.environ['RANK']))\ntorch.distributed.init_process_group('gloo')"
+@pytest.mark.parametrize(
+    "fate, status, cause",
+    [
+        ("1 / 0", 1, "rank 1 raised ZeroDivisionError"),
+        ("sys.exit(3)", 3, "rank 1 exited with status 3"),
+        ("os.kill(os.getpid(), 15)", 143, "rank 1 was killed by SIGTERM"),
+    ],
+)
+def test_under_mpiexec_before_the_ranks_have_met(begin, tmp_path, fate, status, cause):
+    (tmp_path / "early.py").write_text(EARLY)
+    done = finish(begin(MPIEXEC, "-n", 2, *RUN, "early.py", fate))
+    assert done.returncode == status and cause in done.stderr, done.stderr
+
+
+@slow
+def test_under_mpiexec_a_program_that_started_mpi_itself(begin, tmp_path):
+    (tmp_path / "own.py").write_text(
+        "import time, mpi4py.MPI, torch.distributed as dist\n"
+        "dist.init_process_group('gloo')\n"
+        "(open('fell', 'w'), 1 / 0) if dist.get_rank() else time.sleep(900)"
     )
-    done = finish(begin(MPIEXEC, "-n", 2, *RUN, "early.py"))
-    assert done.returncode and "rank 1 raised ZeroDivisionError" in done.stderr, done.stderr
+    assert finish(begin(MPIEXEC, "-n", 2, *RUN, "own.py")).returncode == 1 and (tmp_path / "fell").exists()
+
+
+@slow
+def test_under_mpiexec_programs_without_pytorch_fail_alone(begin, tmp_path):
+    (tmp_path / "sweep.py").write_text(
+        "import os, time\n"
+        "if os.environ['RANK'] == '1': open('fell', 'w'), 1 / 0\n"
+        "while not os.path.exists('fell'): time.sleep(0.02)\n"
+        "time.sleep(1), print('done')"
+    )
+    done = finish(begin(MPIEXEC, "-n", 2, *RUN, "sweep.py"))
+    assert (done.returncode, done.stdout) == (1, "done\n"), done.stderr
 
 
 @slow
@@ -187,7 +225,7 @@ def test_under_mpiexec_a_rank_that_exits_while_another_works(begin, tmp_path, st
     )
     done = finish(begin(MPIEXEC, "-n", 2, *RUN, "uneven.py", status))
     if status:
-        assert done.returncode and "rank 1 exited with status 3" in done.stderr, done.stderr
+        assert done.returncode == 3 and "rank 1 exited with status 3" in done.stderr, done.stderr
     else:
         assert (done.returncode, done.stdout, done.stderr) == (0, "done\n", "")
 

@@ -2,6 +2,7 @@
 
 import importlib as _importlib
 import math as _math
+import os as _os
 import typing as _typing
 
 from frit.torch import _dtype, _functions, _layout, _registry
@@ -40,6 +41,11 @@ def __getattr__(name: str) -> _typing.Any:
                 raise
     raise AttributeError(f"module 'torch' has no attribute {name!r} in frit; {_REAL_ONE}")
 
+
+if "_FRIT_RANK_STAND_BY" in _os.environ:
+    from frit._runtime.collectives import stand_by as _stand_by
+
+    _stand_by.end_job_on_failure()
 
 _registry.import_all(_functions)
 globals().update(_dtype.NAMED | _layout.NAMED | _registry.NAMESPACE)  # Last: it hides `sum` and other builtins.

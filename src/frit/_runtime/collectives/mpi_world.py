@@ -65,7 +65,8 @@ def launched_world() -> Any:
         mpi.Init_thread(mpi.THREAD_SERIALIZED)
         atexit.register(_finalize, os.getpid(), mpi.COMM_WORLD.allreduce(is_local and has_stand_by(), mpi.LAND))
         _unlink_segments()
-    _abort_if_uncaught()
+    if import_module("mpi4py").rc.initialize or not has_stand_by():
+        _abort_if_uncaught()
     return mpi.COMM_WORLD
 
 
@@ -88,7 +89,7 @@ def _finalize(process: int, is_left_to_parents: bool) -> None:
 
 @cache
 def _abort_if_uncaught() -> None:
-    """For a program that imported mpi4py itself, which would then finalize."""
+    """For a rank with no parent to end the job, or one that imported mpi4py itself, which would then finalize."""
     on_uncaught(lambda error: import_module("mpi4py.run").set_abort_status(1))
 
 

@@ -45,22 +45,6 @@ def leave_note(cause: str) -> None:
         os.replace(f"{path}.part", path)
 
 
-def tell_mpiexec(command: str) -> None:
-    with suppress(KeyError, ValueError, OSError):
-        os.write(contact := int(os.environ["PMI_FD"]), f"cmd={command}\n".encode())
-        os.read(contact, 1024)
-
-
-def _alert_mpiexec() -> None:
-    """MPICH's ends the job only for a process that has greeted it, and the others may be waiting for this one to."""
-    if "MPI_LOCALRANKID" in os.environ and "frit.torch" in sys.modules and "mpi4py.MPI" not in sys.modules:
-        tell_mpiexec("init pmi_version=1 pmi_subversion=1")
-
-
 def note_uncaught() -> None:
-    def note(error: BaseException) -> None:
-        leave_note(f"raised {describe(error)}")
-        _alert_mpiexec()
-
     if os.environ[NOTES].partition(" ")[0] == str(os.getppid()):
-        on_uncaught(note)
+        on_uncaught(lambda error: leave_note(f"raised {describe(error)}"))

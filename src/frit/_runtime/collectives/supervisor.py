@@ -45,6 +45,10 @@ def signal_name(number: int) -> str:
     return next((each.name for each in signal.Signals if each == number), f"signal {number}")
 
 
+def shell_status(status: int) -> int:
+    return 128 - status if status < 0 else status
+
+
 def cause_of(status: int) -> str:
     return f"was killed by {signal_name(-status)}" if status < 0 else f"exited with status {status}"
 
@@ -90,7 +94,7 @@ class _Ranks:
                 with open(note, errors="replace") as file:
                     found.append((os.stat(note).st_mtime_ns, Outcome(1, f"rank {number} {file.read()}")))
             elif status:
-                outcome = Outcome(128 - status if status < 0 else status, f"rank {number} {cause_of(status)}")
+                outcome = Outcome(shell_status(status), f"rank {number} {cause_of(status)}")
                 found.append((int(status > 0), outcome))
         return min(found, key=lambda each: each[0])[1] if found else None
 
