@@ -80,3 +80,20 @@ def test_an_empty_mask_fits_any_axis(quick, door, key):
         return eval(f"a{key}", {"a": xp.ones((2, 3, 4)), "none": xp.zeros(0, bool)}).shape
 
     assert selected(DOORS[door]) == selected(numpy)
+
+
+@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("key", [1, -1, numpy.uint8(2), (1, 2), (), 3, (0, 4), (0, 0, 0, 0), True, (1, False)], ids=str)
+@pytest.mark.parametrize("number", [7, 2.5, 300, 1j], ids=str)
+def test_a_number_is_assigned_alike_after_a_write_to_one_element(engine, door, key, number):
+    def program(xp):
+        a = xp.arange(24, dtype="int8").reshape(3, 4, 2)[:, ::-1]
+        before = a + 0
+        a[0, 0, 0] = -1
+        try:
+            a[key] = number
+        except (IndexError, OverflowError, TypeError) as error:
+            return type(error), a.tolist()
+        return before.tolist(), a.tolist()
+
+    assert program(DOORS[door]) == program(numpy)

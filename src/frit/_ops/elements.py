@@ -1,7 +1,10 @@
 """Accesses to computed data on the CPU that bypass the graph: recording them would cost more than doing them."""
 
+from collections.abc import Callable, Set
 from sys import getrefcount
 from typing import Any
+
+import numpy
 
 from frit._config import settings
 from frit._graph.evaluate import buffer_of, is_computed
@@ -14,6 +17,10 @@ from frit._ops.autograd.tape import is_tracked, tape
 from frit._primitives.node import Array, host_array
 from frit._runtime.device import lock
 
+Write = Callable[[Any, Any, Any], None]
+
+INTEGERS = frozenset({int, *(numpy.dtype(code).type for code in "bhilqBHILQ")})
+are_integers = INTEGERS.issuperset
 _ARRAYS_KEPT = 64  # for each node: a loop over `a[i][j]` goes through one for each row
 _HANDY_ELEMENTS = 1 << 14  # NumPy gets through this many in about the time that one evaluation takes to start.
 
@@ -56,16 +63,35 @@ def element(value: Value, position: Any) -> Any:
         return _remember_array(value)[position]
 
 
-def set_element(value: Value, position: Any, number: Any) -> None:
-    """Likewise, `value[position] = number`."""
-    with lock:
-        try:
-            storage = value._storage
-            array = storage.node.arrays[value._form, value._offset]
-        except (AttributeError, KeyError):
-            array = None
-        if array is None or getrefcount(storage.node) > ONLY_THE_STORAGE or not value._writable:
-            require_writable(value)
-            own_buffer(value)
-            array = _remember_array(value)
-        array[position] = number
+def with_element_writes(write: Write, numbers: Set[type]) -> Write:
+    """A `__setitem__` that itself puts a number at integer positions on the CPU, and leaves the rest to `write`."""
+
+    def __setitem__(self: Value, key: Any, source: Any) -> None:
+        if (
+            type(source) in numbers
+            and (type(key) in INTEGERS or (type(key) is tuple and are_integers(map(type, key))))
+            and not (tape.in_use and is_tracked(self))
+        ):
+            with lock:
+                try:
+                    storage = self._storage
+                    array = storage.node.arrays[self._form, self._offset]
+                except (AttributeError, KeyError):
+                    array = None
+                if array is None or getrefcount(storage.node) > ONLY_THE_STORAGE or not self._writable:
+                    array = _array_to_write(self, len(key) if type(key) is tuple else 1)
+                if array is not None:
+                    array[key] = source
+                    return
+        write(self, key, source)
+
+    return __setitem__
+
+
+def _array_to_write(value: Value, indices: int) -> Array | None:
+    """None unless that many indices pick one element of a value on the CPU. The caller holds the lock."""
+    if indices != len(value._form.shape) or not value._form.device.is_host:
+        return None
+    require_writable(value)
+    own_buffer(value)
+    return _remember_array(value)

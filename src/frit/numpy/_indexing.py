@@ -13,7 +13,7 @@ from frit._ops.access.indexing import assign_at, axes_used, select
 from frit._ops.access.positions import iota
 from frit._ops.access.slicing import BASIC, row_form, sliced, sliced_form
 from frit._ops.autograd.tape import is_tracked, tape
-from frit._ops.elements import element, is_handy, set_element
+from frit._ops.elements import INTEGERS, are_integers, element, is_handy, with_element_writes
 from frit._ops.elementwise import assign, cast, compute_in, full, where
 from frit._ops.views import reshape
 from frit._primitives.form import form_of
@@ -21,8 +21,6 @@ from frit._runtime.device import lock
 from frit.numpy._door import NUMBERS, Door, Foreign
 from frit.numpy._registry import Function, Native, published
 from frit.numpy._tracking import holds_tracked
-
-_INTEGERS = frozenset(kind for kind in NUMBERS if kind is int or issubclass(kind, numpy.integer))
 
 
 def _item(door: Door, item: Any) -> Any:
@@ -113,10 +111,11 @@ def _with_gradient_if_kept(array: Any, items: list[Any], source: Value) -> Value
 
 def _write(door: Door, array: Any, key: Any, source: Any) -> None:
     require_writable(array)
-    items, source = _fitted(array, parsed(door, key)), assignable(door, source, array)
+    items = _fitted(array, parsed(door, key))
+    target = sliced(array, items) if BASIC.issuperset(map(type, items)) else None  # A bad key raises first.
+    source = assignable(door, source, array)
     rank = len(source._form.shape) if isinstance(source, Value) else 0
-    if BASIC.issuperset(map(type, items)):
-        target = sliced(array, items)
+    if target is not None:
         if rank and door.is_numpy and not target._form.shape and Ellipsis not in items:
             raise ValueError("setting an array element with a sequence.")
         assign(target, source)
@@ -138,14 +137,14 @@ def subscripts(door: Door) -> tuple[Function, Function]:
     """`__getitem__` and `__setitem__`, with shortcuts for basic keys and for single elements on the CPU."""
     read = published(door, "ndarray.__getitem__", getitem, Native(_read, always=True))
     write = published(door, "ndarray.__setitem__", setitem, Native(_write, always=True))
-    has_scalars, are_integers, are_basic = door.is_numpy, _INTEGERS.issuperset, BASIC.issuperset
+    has_scalars, are_basic = door.is_numpy, BASIC.issuperset
 
     def __getitem__(self: Any, key: Any) -> Any:
         form, kind = self._form, type(key)
         if kind is tuple:
             is_element = len(key) == len(form.shape) and are_integers(map(type, key))
         else:
-            is_element = kind in _INTEGERS and len(form.shape) == 1
+            is_element = kind in INTEGERS and len(form.shape) == 1
         if is_element and has_scalars:
             is_direct = form.device.is_host and not (tape.in_use and is_tracked(self))
             return element(self, key) if is_direct else read(self, key)
@@ -158,15 +157,4 @@ def subscripts(door: Door) -> tuple[Function, Function]:
             return view(self, form, shift)
         return read(self, key)
 
-    def __setitem__(self: Any, key: Any, source: Any) -> None:
-        form = self._form
-        if type(key) is tuple:
-            is_element = len(key) == len(form.shape) and are_integers(map(type, key))
-        else:
-            is_element = type(key) in _INTEGERS and len(form.shape) == 1
-        if is_element and type(source) in NUMBERS and form.device.is_host and not (tape.in_use and is_tracked(self)):
-            set_element(self, key, source)
-        else:
-            write(self, key, source)
-
-    return __getitem__, __setitem__
+    return __getitem__, with_element_writes(write, NUMBERS)
