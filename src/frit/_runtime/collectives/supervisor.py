@@ -138,7 +138,7 @@ def supervise(
                     running.send(passed_on.pop(0), to_children=False)
                 is_over = not running.are_running()
                 if stops:
-                    outcome = Outcome(128 + stops[0], f"got {signal_name(stops[0])}", stops[0])
+                    outcome = Outcome(shell_status(-stops[0]), f"got {signal_name(stops[0])}", stops[0])
                 elif (outcome := running.failure()) is None and is_over:
                     outcome = Outcome(0)
                 elif outcome is None and (reason := news()):
